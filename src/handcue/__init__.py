@@ -1,0 +1,1 @@
+"""Spot hand gestures, live, in skeleton streams from any tracker."""

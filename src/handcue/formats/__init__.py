@@ -1,0 +1,1 @@
+"""Recordings, label files and data sets on disk."""

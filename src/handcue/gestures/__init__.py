@@ -1,0 +1,1 @@
+"""The recognizer: frames in, events out, on NumPy and ONNX Runtime."""

@@ -1,0 +1,1 @@
+"""The canonical hand, trackers as data, recordings and events."""

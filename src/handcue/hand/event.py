@@ -1,0 +1,35 @@
+"""What the recognizer says, and the stretches of time that it is judged against."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from handcue.hand.skeleton import Hand
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """A gesture's announcement or its close. Times are seconds on the caller's clock."""
+
+    label: str
+    phase: Literal["start", "end"]
+    hand: Hand
+    start: float
+    """When the gesture began, which is before it could be announced. The same in both phases."""
+    end: float | None
+    """When it ended; None in the start phase."""
+    time: float
+    """The time of the frame that caused this event."""
+    confidence: float
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A true or predicted gesture, in seconds or in a contest's frame numbers."""
+
+    label: str
+    start: float
+    end: float
+    announced: float | None = None
+    """When a predicted gesture was announced, if that is known."""
+    hand: Hand | None = None
+    """None when the source does not say."""

@@ -1,0 +1,1 @@
+"""Protocols that judge events against true gestures."""
