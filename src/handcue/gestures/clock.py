@@ -1,0 +1,66 @@
+"""Causal resampling of an irregular stream to a steady rate."""
+
+import math
+from dataclasses import dataclass, field
+
+MAX_GAP_S = 0.4
+"""A dropout up to this long is bridged. After a longer one the hand starts afresh."""
+_SLACK_S = 1e-5  # so that rounding in the caller's clock cannot put a tick off by a frame
+
+
+@dataclass(slots=True)
+class Run:
+    """Ticks of unbroken tracking. Frames are indices into one call's frames; -1 is the last
+    tracked frame of the calls before."""
+
+    times: list[float] = field(default_factory=list)
+    before: list[int] = field(default_factory=list)
+    after: list[int] = field(default_factory=list)
+    """The frame that made each tick known."""
+    weights: list[float] = field(default_factory=list)
+    """How far each tick lies from `before` to `after`."""
+    lost_at: int | None = None
+    """The frame at which the hand had been gone too long, if that ended the run."""
+
+
+class Clock:
+    """Lays ticks between tracked frames, counting from the first frame of each run."""
+
+    def __init__(self, rate: float) -> None:
+        self._period = 1 / rate
+        self._origin = 0.0
+        self._tick_count = 0
+        self._next_tick = 0.0
+        self._last_seen: float | None = None
+
+    def advance(self, times: list[float], sizes: list[float]) -> tuple[list[Run], int]:
+        """The runs in these frames, and the last tracked frame.
+
+        A frame is tracked if its hand has a finite size above zero.
+        """
+        runs: list[Run] = []
+        run = None
+        previous, seen = -1, self._last_seen
+        for frame, time in enumerate(times):
+            if seen is not None and time - seen > MAX_GAP_S + _SLACK_S:
+                if run is None:
+                    runs.append(run := Run())
+                run.lost_at = frame
+                run = seen = None
+            if not 0 < sizes[frame] < math.inf:
+                continue
+            if seen is None:
+                self._origin = self._next_tick = seen = time
+                self._tick_count, previous = 0, frame
+            while (tick := self._next_tick) <= time + _SLACK_S:
+                if run is None:
+                    runs.append(run := Run())
+                run.times.append(min(tick, time))
+                run.before.append(previous)
+                run.after.append(frame)
+                run.weights.append((tick - seen) / (time - seen) if tick < time else 1.0)
+                self._tick_count += 1
+                self._next_tick = self._origin + self._tick_count * self._period
+            previous, seen = frame, time
+        self._last_seen = seen
+        return runs, previous

@@ -1,0 +1,104 @@
+"""A model: one ONNX file that carries its labels, rate and decoder settings."""
+
+import functools
+import json
+import re
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from handcue.errors import InputError
+from handcue.gestures.decoder import DecoderSettings
+from handcue.gestures.motion import Motion
+
+FORMAT_VERSION = 1
+METADATA_KEY = "handcue"
+BUNDLED = ("default", "shrec21", "shrec22")
+_BUNDLED_FOLDER = Path(__file__).parent.parent / "models"
+_MAX_BYTES = 256 * 2**20
+_SIDES = {"left": "right", "Left": "Right", "LEFT": "RIGHT"}
+_SIDES |= {right: left for left, right in _SIDES.items()}
+_SIDE = re.compile(r"(?<![a-z])(?:left|right)(?![a-z])|(?:Left|Right)(?![a-z])|(?<![A-Z])(?:LEFT|RIGHT)(?![A-Z])")
+
+
+def mirrored_label(label: str) -> str:
+    """What a gesture is called in a mirror: the words left and right change places."""
+    return _SIDE.sub(lambda side: _SIDES[side[0]], label)
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    labels: tuple[str, ...]
+    rate: float
+    """Ticks a second."""
+    decoder: DecoderSettings
+    poses: tuple[str, ...] = ()
+    """The labels that are held still."""
+    optional: tuple[str, ...] = ()
+    """The labels that fire only when asked for."""
+    training: dict[str, Any] = field(default_factory=dict)
+    """How the model was made. For people; nothing depends on it."""
+
+    def to_json(self) -> str:
+        return json.dumps({"version": FORMAT_VERSION, **asdict(self)})
+
+    @classmethod
+    def from_json(cls, text: str) -> "ModelInfo":
+        fields = json.loads(text)
+        if fields["version"] > FORMAT_VERSION:
+            raise InputError(f"it has format version {fields['version']}; upgrade handcue")
+        labels, poses, optional = (tuple(fields[key]) for key in ("labels", "poses", "optional"))
+        decoder = DecoderSettings(**{key: float(v) for key, v in fields["decoder"].items()})
+        if not 1 <= fields["rate"] <= 1000:
+            raise InputError(f"its rate of {fields['rate']} is not between 1 and 1000")
+        return cls(labels, fields["rate"], decoder, poses, optional, fields["training"])
+
+
+class Model:
+    """A loaded model. It holds no stream's state, so any number of streams can share it."""
+
+    def __init__(self, content: bytes, name: str = "model") -> None:
+        import onnxruntime  # slow to import, and not needed to read or score files
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        # A step is too small to share between threads, and idle ones would spin.
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+            self.info = ModelInfo.from_json(session.get_modelmeta().custom_metadata_map[METADATA_KEY])
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
+        except Exception as error:  # ONNX Runtime's errors share no base class
+            raise InputError(f"{name}: not a handcue model, or a damaged one") from error
+        self._session = session
+        self._inputs = [value.name for value in session.get_inputs()]
+        self._outputs = [value.name for value in session.get_outputs()]
+        self.initial_state = [np.zeros(v.shape, np.float32) for v in session.get_inputs()[1:]]
+
+    def run(self, motion: Motion, state: list[Motion]) -> tuple[Motion, list[Motion]]:
+        """The readings for any number of ticks, and the state after them."""
+        feed = dict(zip(self._inputs, (motion, *state), strict=True))
+        readings, *state = self._session.run(self._outputs, feed)
+        return readings, state
+
+
+def load_model(model: str | Path | Model) -> Model:
+    """A bundled model by name, or a model file."""
+    if isinstance(model, Model):
+        return model
+    path = _BUNDLED_FOLDER / f"{model}.onnx" if model in BUNDLED else Path(model)
+    if not path.is_file():
+        raise InputError(f"{model}: no such model file; the bundled ones are {', '.join(BUNDLED)}")
+    stat = path.stat()
+    if stat.st_size > _MAX_BYTES:
+        raise InputError(f"{model}: too large for a model; the limit is {_MAX_BYTES >> 20} MB")
+    return _load(path, (stat.st_ino, stat.st_mtime_ns, stat.st_size))
+
+
+@functools.lru_cache(maxsize=8)
+def _load(path: Path, revision: tuple[int, ...]) -> Model:
+    return Model(path.read_bytes(), str(path))

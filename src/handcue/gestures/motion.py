@@ -1,0 +1,155 @@
+"""The door: any tracker's frames become the motion that a network takes.
+
+A tick of motion is (22, 3): the 21 canonical joints about the palm's centre, then the palm's
+velocity. The hand is a right hand of standard size, turned so that the user faces -z.
+"""
+
+import functools
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from handcue.gestures.clock import Clock, Run
+from handcue.hand.skeleton import FINGERS, INDEX, JOINT_COUNT, KNUCKLES, LITTLE, WRIST, Floats, Hand
+from handcue.hand.trackers import MediaPipe, Tracker, to_canonical
+
+Motion = NDArray[np.float32]
+VELOCITY = JOINT_COUNT
+MOTION_SHAPE = (JOINT_COUNT + 1, 3)
+
+# Rigid spans, so that the size does not change with the pose.
+_RULER = (
+    (WRIST, INDEX[0]),
+    (WRIST, LITTLE[0]),
+    (INDEX[0], LITTLE[0]),
+    *((finger[joint], finger[joint + 1]) for finger in FINGERS[1:] for joint in (0, 1)),
+)
+_STANDARD_SIZE_M = 0.165  # the root of the ruler's summed squares, on an average adult
+_SIZE_MEMORY_S = 0.3
+_CAMERA_DISTANCE_M = 0.4  # turns growth in the image into depth, without knowing the lens
+_INFERRED_HEADING_MEMORY_S = 8.0
+_GIVEN_HEADING_MEMORY_S = 0.5
+
+# The columns of a measured frame. All are linear in the joints, so one product gives them.
+_POSE = slice(0, 3 * JOINT_COUNT)
+_CENTRE = slice(_POSE.stop, _POSE.stop + 3)
+_AHEAD = slice(_CENTRE.stop, _CENTRE.stop + 2)
+_SIZE = _AHEAD.stop
+_SPANS = slice(_SIZE, None)
+
+
+def palm_centre(joints: Floats) -> Floats:
+    centre: Floats = joints[..., (WRIST, *KNUCKLES), :].mean(axis=-2)
+    return centre
+
+
+def _mirror(hand: Hand) -> Floats:
+    return np.array([-1.0 if hand == "left" else 1.0, 1.0, 1.0])
+
+
+def _ahead(joints: Floats) -> Floats:
+    """A hand's hint of where its owner faces, as x and z.
+
+    The weights are a least-squares fit on the SHREC training streams: a right hand points about
+    27 degrees left of ahead, and its knuckles tend to lie across the line of sight.
+    """
+    along = joints[..., KNUCKLES, :].mean(axis=-2) - joints[..., WRIST, :]
+    across = joints[..., INDEX[0], :] - joints[..., LITTLE[0], :]
+    to_turn = 0.42 * along + 0.3 * across
+    x = 0.81 * along[..., 0] - to_turn[..., 2]
+    z = 0.81 * along[..., 2] + to_turn[..., 0]
+    return np.stack([x, z], axis=-1)
+
+
+@functools.lru_cache(maxsize=64)
+def _measuring_matrix(tracker: Tracker, hand: Hand) -> Floats:
+    basis = np.eye(3 * tracker.joint_count).reshape(-1, tracker.joint_count, 3)
+    joints = to_canonical(basis, tracker) * _mirror(hand)
+    centre = palm_centre(joints)
+    spans = [joints[:, tip] - joints[:, base] for base, tip in _RULER]
+    pose = (joints - centre[:, None]).reshape(len(basis), -1)
+    return np.hstack([pose, centre, _ahead(joints), *spans])
+
+
+class MotionStream:
+    """Turns one hand's frames into runs of motion, however the frames are divided into calls."""
+
+    def __init__(self, tracker: Tracker, hand: Hand, rate: float) -> None:
+        self._matrix = _measuring_matrix(tracker, hand)
+        self._facing_scale = (np.sign(tracker.axis_scale) * _mirror(hand))[::2]
+        self._worn = tracker.worn
+        self._camera_distance = _CAMERA_DISTANCE_M if isinstance(tracker, MediaPipe) else 0.0
+        self._rate = rate
+        self._clock = Clock(rate)
+        self._size_gain = 1 - math.exp(-1 / (rate * _SIZE_MEMORY_S))
+        self._inferred_decay = math.exp(-1 / (rate * _INFERRED_HEADING_MEMORY_S))
+        self._given_decay = math.exp(-1 / (rate * _GIVEN_HEADING_MEMORY_S))
+        self._last_frame: Floats = np.zeros((1, self._matrix.shape[1]))
+        self._last_tick: tuple[float, float, float, float] | None = None
+        self._heading = (0.0, 0.0)
+
+    def feed(
+        self, joints: Floats, times: list[float], facing: Floats | None = None
+    ) -> list[tuple[Run, Motion]]:
+        """`joints` is (N, 3 * J) and `facing` is (N, 3), both in the tracker's space."""
+        frames = joints.dot(self._matrix)
+        spans = frames[:, _SPANS]
+        squared_sizes = np.vecdot(spans, spans)
+        runs, last_tracked = self._clock.advance(times, squared_sizes.tolist())
+        frames[:, _SIZE] = squared_sizes
+        if facing is not None:
+            frames[:, _AHEAD] = facing[:, ::2] * self._facing_scale
+        motions = []
+        if runs:
+            known = np.concatenate((frames, self._last_frame))
+            for run in runs:
+                motions.append((run, self._motion(run, known, facing is not None)))
+                if run.lost_at is not None:
+                    self._last_tick = None
+        if last_tracked >= 0:
+            self._last_frame = frames[last_tracked : last_tracked + 1]
+        return motions
+
+    def _motion(self, run: Run, frames: Floats, facing_given: bool) -> Motion:
+        if not run.times:
+            return np.empty((0, *MOTION_SHAPE), np.float32)
+        before, ticks = frames.take(run.before, axis=0), frames.take(run.after, axis=0)
+        ticks -= before
+        ticks *= np.array(run.weights)[:, None]
+        ticks += before
+        followed = np.array(self._follow(ticks[:, _CENTRE.start : _SIZE + 1].tolist(), facing_given))
+        followed = followed.reshape(-1, 4, 3)
+        ticks[:, _CENTRE] = followed[:, 3]
+        motion = ticks[:, : _CENTRE.stop].reshape(-1, *MOTION_SHAPE) @ followed[:, :3]
+        return motion.astype(np.float32)
+
+    def _follow(self, ticks: list[list[float]], facing_given: bool) -> list[float]:
+        """For each tick, a 3x3 turn to the standard size and heading, then the velocity.
+
+        Each tick depends on the one before, and plain floats beat NumPy on one tick at a time.
+        """
+        decay = self._given_decay if facing_given else self._inferred_decay
+        turning = self._worn or facing_given
+        heading_x, heading_z = self._heading
+        rate, last = self._rate, self._last_tick
+        followed: list[float] = []
+        for x, y, z, ahead_x, ahead_z, squared_size in ticks:
+            size = math.sqrt(squared_size) if squared_size > 1e-18 else 1e-9
+            last_x, last_y, last_z, last_size = last or (x, y, z, size)
+            smooth_size = last_size + self._size_gain * (size - last_size)
+            last = (x, y, z, smooth_size)
+            scale = _STANDARD_SIZE_M / smooth_size
+            approach = self._camera_distance * math.log(smooth_size / last_size) / scale
+            cos, sin = scale, 0.0
+            if turning:
+                weight = 1.0 if facing_given else 1 / size
+                if math.isfinite(ahead_x + ahead_z):
+                    heading_x = decay * heading_x + weight * ahead_x
+                    heading_z = decay * heading_z + weight * ahead_z
+                if length := math.hypot(heading_x, heading_z):
+                    cos, sin = -scale * heading_z / length, scale * heading_x / length
+            followed += (cos, 0.0, -sin, 0.0, scale, 0.0, sin, 0.0, cos)
+            followed += ((x - last_x) * rate, (y - last_y) * rate, (z - last_z - approach) * rate)
+        self._heading, self._last_tick = (heading_x, heading_z), last
+        return followed

@@ -1,0 +1,178 @@
+"""Gestures from live frames or whole recordings, by one path."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from handcue.errors import InputError
+from handcue.gestures.decoder import Decoder, DecoderSettings
+from handcue.gestures.model import Model, ModelInfo, load_model, mirrored_label
+from handcue.gestures.motion import MotionStream
+from handcue.hand.event import Event
+from handcue.hand.recording import Recording
+from handcue.hand.skeleton import HANDS, Floats, Hand
+from handcue.hand.trackers import Tracker, resolve_tracker
+
+_CHUNK_FRAMES = 1024  # small enough to stay in cache, and to keep memory flat
+
+
+class _HandSpotter:
+    """One hand's door, network state and decoder."""
+
+    def __init__(
+        self,
+        model: Model,
+        tracker: Tracker,
+        hand: Hand,
+        labels: tuple[str, ...],
+        settings: DecoderSettings,
+    ) -> None:
+        names = model.info.labels
+        if hand == "left":
+            # The network saw a mirror image. A label whose twin is unknown cannot be named.
+            names = tuple(mirrored_label(name) for name in names)
+        columns = {column: name for column, name in enumerate(names) if name in labels}
+        self._model, self._state = model, model.initial_state
+        self._door = MotionStream(tracker, hand, model.info.rate)
+        self._decoder = Decoder(columns, hand, settings)
+        self.time = -math.inf
+
+    def feed(
+        self, joints: Floats, times: list[float], facing: Floats | None
+    ) -> list[tuple[int, Event]]:
+        """The events that these frames cause, each with the index of its frame."""
+        events = []
+        for run, motion in self._door.feed(joints, times, facing):
+            if run.times:
+                readings, self._state = self._model.run(motion, self._state)
+                events += self._decoder.decode(readings, run.times, run.after, times)
+            if (frame := run.lost_at) is not None:
+                events += [(frame, event) for event in self._decoder.close(times[frame])]
+                self._state = self._model.initial_state
+        self.time = times[-1]
+        return events
+
+    def close(self) -> list[Event]:
+        return self._decoder.close(self.time)
+
+
+class Recognizer:
+    """Spots gestures in a live stream, one frame at a time, for either hand or both.
+
+    `model` is a bundled name or a file. `tracker` is a name or a `MediaPipe`. `only` names the
+    labels that may fire; without it, all but the model's optional ones do. `sensitivity` runs
+    from 0 to 1: higher finds more gestures and fires more often by accident.
+    """
+
+    def __init__(
+        self,
+        model: str | Path | Model = "default",
+        tracker: str | Tracker = "webxr",
+        *,
+        only: Iterable[str] | None = None,
+        sensitivity: float = 0.5,
+    ) -> None:
+        self._model = load_model(model)
+        self.tracker = resolve_tracker(tracker)
+        self.labels = _chosen_labels(self._model.info, only)
+        """The labels that may fire."""
+        self._settings = _with_sensitivity(self._model.info.decoder, sensitivity)
+        self._shape = (self.tracker.joint_count, 3)
+        self._lost = np.zeros(self._shape)
+        self._hands: dict[Hand, _HandSpotter] = {}
+
+    def update(
+        self,
+        joints: ArrayLike | None,
+        time: float,
+        hand: Hand = "right",
+        facing: ArrayLike | None = None,
+    ) -> list[Event]:
+        """Take one frame of one hand, and return the events that it causes.
+
+        `joints` is (J, 3) in the tracker's own order and space, or None while the hand is lost.
+        `time` is in seconds. `hand` is the person's own hand. `facing` is the head's forward
+        vector in the tracker's space. A frame that raises `InputError` changes nothing.
+        """
+        spotter = self._hands.get(hand) or self._add_hand(hand)
+        frame = self._lost if joints is None else _checked(joints, self._shape, "joints")
+        ahead = None if facing is None else _checked(facing, (3,), "facing")[None]
+        try:
+            time = float(time)
+        except (TypeError, ValueError):
+            raise InputError(f"time must be a number of seconds, not {time!r}") from None
+        if not math.isfinite(time):
+            raise InputError(f"time must be a number of seconds, not {time}")
+        if time < spotter.time:
+            raise InputError(f"time runs backwards for the {hand} hand, from {spotter.time} to {time}")
+        return [event for _, event in spotter.feed(frame.reshape(1, -1), [time], ahead)]
+
+    def flush(self) -> list[Event]:
+        """Close what is still open and return those events. A new stream may follow."""
+        hands, self._hands = self._hands, {}
+        return [event for hand in HANDS if hand in hands for event in hands[hand].close()]
+
+    def _add_hand(self, hand: Hand) -> _HandSpotter:
+        if hand not in HANDS:
+            raise InputError(f'hand must be "left" or "right", not {hand!r}')
+        hand = HANDS[HANDS.index(hand)]  # a plain str, even if NumPy's was given
+        spotter = _HandSpotter(self._model, self.tracker, hand, self.labels, self._settings)
+        return self._hands.setdefault(hand, spotter)
+
+    def _replay(self, recording: Recording) -> list[Event]:
+        events = []
+        for hand in recording.hands:
+            spotter, rows = self._add_hand(hand), np.flatnonzero(recording.hand == hand)
+            for first in range(0, len(rows), _CHUNK_FRAMES):
+                chunk = rows[first : first + _CHUNK_FRAMES]
+                joints = recording.joints[chunk].reshape(len(chunk), -1)
+                facing = None if recording.facing is None else recording.facing[chunk]
+                caused = spotter.feed(joints, recording.times[chunk].tolist(), facing)
+                events += [(chunk[frame], event) for frame, event in caused]
+        events.sort(key=lambda pair: pair[0])
+        return [event for _, event in events] + self.flush()
+
+
+def detect(
+    recording: Recording,
+    model: str | Path | Model = "default",
+    *,
+    only: Iterable[str] | None = None,
+    sensitivity: float = 0.5,
+) -> list[Event]:
+    """The events that a `Recognizer` gives for each frame of a recording and then its flush."""
+    if not isinstance(recording, Recording):
+        raise TypeError("detect takes a Recording; open a file with handcue.read")
+    recognizer = Recognizer(model, recording.tracker, only=only, sensitivity=sensitivity)
+    return recognizer._replay(recording)
+
+
+def _checked(values: ArrayLike, shape: tuple[int, ...], name: str) -> Floats:
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be numbers in shape {shape}") from None
+    if array.shape != shape:
+        raise InputError(f"{name} must have shape {shape}, not {array.shape}")
+    return array
+
+
+def _chosen_labels(info: ModelInfo, only: Iterable[str] | None) -> tuple[str, ...]:
+    if only is None:
+        return tuple(label for label in info.labels if label not in info.optional)
+    chosen = tuple(dict.fromkeys([only] if isinstance(only, str) else only))
+    if unknown := [label for label in chosen if label not in info.labels]:
+        raise InputError(f"the model has no label {unknown[0]!r}; it has {', '.join(info.labels)}")
+    return chosen
+
+
+def _with_sensitivity(settings: DecoderSettings, sensitivity: float) -> DecoderSettings:
+    if not 0 <= sensitivity <= 1:
+        raise InputError(f"sensitivity must be between 0 and 1, not {sensitivity}")
+    odds = settings.threshold / (1 - settings.threshold) * math.exp(4 * (0.5 - sensitivity))
+    threshold = odds / (1 + odds)
+    return replace(settings, threshold=threshold, release=min(settings.release, threshold / 2))

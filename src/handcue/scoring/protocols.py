@@ -1,0 +1,126 @@
+"""The three scoring rules. Each counts, for one stream, what happened to each label."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from handcue.hand.event import Span
+
+
+@dataclass
+class Tally:
+    """One stream's counts, keyed by what is counted and the label that is charged."""
+
+    counts: Counter[tuple[str, str]] = field(default_factory=Counter)
+    matches: list[tuple[Span, Span]] = field(default_factory=list)
+    """Each gesture that was hit, with the prediction that hit it."""
+
+    def add(self, what: str, label: str) -> None:
+        self.counts[what, label] += 1
+
+    def hit(self, true: Span, predicted: Span) -> None:
+        self.add("hits", true.label)
+        self.matches.append((true, predicted))
+
+
+def overlap(a: Span, b: Span) -> float:
+    """Negative for spans that lie apart."""
+    return min(a.end, b.end) - max(a.start, b.start)
+
+
+def _covered(true: Span, predicted: Span) -> float:
+    length = true.end - true.start
+    return overlap(true, predicted) / length if length else 0.0
+
+
+def tally_shrec21(truth: Sequence[Span], predictions: Sequence[Span]) -> Tally:
+    """The rule behind Table 1 of the SHREC'21 paper, with the slips of the organisers' script."""
+    tally, found = _counted(truth), set()
+    for predicted in predictions:
+        covered = [index for index, true in enumerate(truth) if _covered(true, predicted) > 0.5]
+        for index in covered:
+            if truth[index].label != predicted.label:
+                tally.add("false_positives", truth[index].label)
+            elif index not in found:
+                found.add(index)
+                tally.hit(truth[index], predicted)
+        if not covered:
+            # The script charges a stray to the stream's last true gesture, not to its own label.
+            tally.add("false_positives", (truth[-1] if truth else predicted).label)
+    return tally
+
+
+def tally_shrec22(truth: Sequence[Span], predictions: Sequence[Span]) -> Tally:
+    tally, waiting = _counted(truth), list(truth)
+    for predicted in predictions:
+        fitting = [
+            true
+            for true in waiting
+            if true.label == predicted.label
+            and predicted.end - predicted.start <= 2 * (true.end - true.start)
+        ]
+        if hit := next((true for true in fitting if _covered(true, predicted) >= 0.5), None):
+            waiting.remove(hit)
+            tally.hit(hit, predicted)
+        elif any(overlap(true, predicted) > 0 for true in fitting):
+            tally.add("forgiven", predicted.label)
+        else:
+            tally.add("false_positives", predicted.label)
+    return tally
+
+
+def tally_strict(truth: Sequence[Span], predictions: Sequence[Span]) -> Tally:
+    """One-to-one matching, best first, at an intersection over union of at least a half."""
+    candidates = sorted(
+        (-shared / (max(true.end, predicted.end) - min(true.start, predicted.start)), t, p)
+        for t, true in enumerate(truth)
+        for p, predicted in enumerate(predictions)
+        if true.label == predicted.label
+        and (shared := overlap(true, predicted)) > 0
+        and (true.hand is None or predicted.hand in (None, true.hand))
+    )
+    tally, found, used = _counted(truth), set(), set()
+    for negative_iou, t, p in candidates:
+        if -negative_iou >= 0.5 and t not in found and p not in used:
+            found.add(t)
+            used.add(p)
+            tally.hit(truth[t], predictions[p])
+    for p, predicted in enumerate(predictions):
+        if p not in used:
+            tally.add("false_positives", predicted.label)
+    return tally
+
+
+def frame_jaccard(truth: Sequence[Span], predictions: Sequence[Span], unit: float) -> float | None:
+    """Equation 1 of the SHREC'21 paper for one stream: the mean over the labels present.
+
+    `unit` is 1 where spans count frames and include their last one, and 0 where they are seconds.
+    """
+    scores = []
+    for label in sorted({span.label for span in (*truth, *predictions)}):
+        true = [span for span in truth if span.label == label]
+        predicted = [span for span in predictions if span.label == label]
+        union = _union_length(true + predicted, unit)
+        shared = _union_length(true, unit) + _union_length(predicted, unit) - union
+        scores.append(shared / union if union else 0.0)
+    return sum(scores) / len(scores) if scores else None
+
+
+def _union_length(spans: list[Span], unit: float) -> float:
+    length, reached = 0.0, float("-inf")
+    for start, end in sorted((span.start, span.end + unit) for span in spans):
+        if end > max(start, reached):
+            length += end - max(start, reached)
+            reached = end
+    return length
+
+
+def _counted(truth: Sequence[Span]) -> Tally:
+    return Tally(Counter(("gestures", true.label) for true in truth))
+
+
+PROTOCOLS: dict[str, Callable[[Sequence[Span], Sequence[Span]], Tally]] = {
+    "shrec21": tally_shrec21,
+    "shrec22": tally_shrec22,
+    "strict": tally_strict,
+}

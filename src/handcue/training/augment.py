@@ -1,0 +1,83 @@
+"""Other hands, viewpoints and trackers, imitated on a batch of motion."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from handcue.gestures.motion import VELOCITY, Motion, palm_centre
+from handcue.hand.rotation import turn
+from handcue.hand.skeleton import BONES, INDEX, JOINT_COUNT, KNUCKLES, LITTLE, WRIST, Floats
+from handcue.training.batches import RATE
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    view_degrees: tuple[float, float, float] = (10, 16, 8)
+    """The spread of the whole scene's turn about x, y and z."""
+    wrist_degrees: float = 8
+    bend: float = 0.12
+    """The spread, in radians, of a steady error in each bone's direction."""
+    webcam_share: float = 0.0
+    """The share of streams that get a single camera's poor depth."""
+
+
+def _bone_matrices() -> tuple[Floats, Floats]:
+    to_bones = np.zeros((len(BONES), JOINT_COUNT))
+    to_joints = np.zeros((JOINT_COUNT, len(BONES)))
+    for bone, (base, tip) in enumerate(BONES):
+        to_bones[bone, [base, tip]] = -1, 1
+        to_joints[tip] = to_joints[base]
+        to_joints[tip, bone] = 1
+    return to_bones, to_joints - palm_centre(to_joints)
+
+
+_TO_BONES, _TO_JOINTS = _bone_matrices()
+_JOINTS = np.eye(JOINT_COUNT)
+_ALONG = _JOINTS[list(KNUCKLES)].mean(0) - _JOINTS[WRIST]
+_ACROSS = _JOINTS[INDEX[0]] - _JOINTS[LITTLE[0]]
+_BONE_TO_PALM = np.array([0.4, 0.4, 0.35, 0.25, *(0.3, 0.5, 0.3, 0.22) * 4])[:, None]
+
+
+def augment(motion: Motion, settings: Augmentation, rng: np.random.Generator) -> Motion:
+    count, ticks = motion.shape[:2]
+    # With time last, each change is one small matrix product for a whole stream.
+    pose = np.ascontiguousarray(motion[:, :, :VELOCITY].transpose(0, 2, 3, 1))
+    pose = _reshape_hands(count, settings.bend, rng) @ pose.reshape(count, JOINT_COUNT, -1)
+    view = turn(np.radians(rng.normal(0, settings.view_degrees, (count, 3))))
+    wrist = turn(np.radians(rng.normal(0, settings.wrist_degrees, (count, 3))))
+    pose = (view @ wrist).astype(np.float32)[:, None] @ pose.reshape(count, JOINT_COUNT, 3, ticks)
+    reach = np.exp(rng.normal(0, 0.2, (count, 1, 1)) + rng.normal(0, 0.12, (count, 1, 3)))
+    velocity = (view * reach) @ motion[:, :, VELOCITY].transpose(0, 2, 1)
+
+    jitter = np.repeat(rng.uniform(0, 1, (count, 1, 1)) ** 2 * 0.0015, 3, axis=1)
+    webcam = rng.random(count) < settings.webcam_share
+    jitter[webcam] *= np.array([[1.5], [1.5], [3.0]])
+    pose[webcam, :, 2] *= rng.uniform(0.45, 1.2, (webcam.sum(), 1, 1)).astype(np.float32)
+    velocity[webcam, 2] *= rng.uniform(0.3, 1.2, (webcam.sum(), 1))
+    noise = rng.random(pose.shape, np.float32) - np.float32(0.5)
+    pose += noise * (3.5 * jitter[:, None]).astype(np.float32)
+    velocity += np.diff(rng.normal(0, 1, (count, 3, ticks + 1))) * jitter * RATE
+    velocity += _drift(count, ticks, rng)
+    velocity[:, :, 0] = 0  # as the door gives it for a hand that has just appeared
+
+    changed = np.empty_like(motion)
+    changed[:, :, :VELOCITY] = pose.transpose(0, 3, 1, 2)
+    changed[:, :, VELOCITY] = velocity.transpose(0, 2, 1)
+    return changed
+
+
+def _reshape_hands(count: int, bend: float, rng: np.random.Generator) -> Motion:
+    """Matrices over the joints that change each bone's length and lean."""
+    lengths = 1 + rng.normal(0, 0.07, (count, len(BONES), 1)) + rng.normal(0, 0.04, (count, 1, 1))
+    leans = rng.normal(0, bend, (2, count, len(BONES), 1)) * _BONE_TO_PALM
+    bones = lengths * _TO_BONES + leans[0] * _ALONG + leans[1] * _ACROSS
+    # Trackers put the wrist in different places.
+    bones[:, ::4] += rng.normal(0, 0.08, (count, 1, 1)) * _ALONG
+    return (_TO_JOINTS @ bones).astype(np.float32)  # type: ignore[no-any-return]
+
+
+def _drift(count: int, ticks: int, rng: np.random.Generator) -> Floats:
+    """The slow sway of an arm, or of a sensor on a moving head, in m/s."""
+    phases = rng.uniform(0.03, 0.25, (count, 3, 1)) * np.arange(ticks)
+    phases += rng.uniform(0, 2 * np.pi, (count, 3, 1))
+    return np.sin(phases) * rng.exponential(0.015, (count, 1, 1))

@@ -1,0 +1,87 @@
+"""What the network should say at each tick.
+
+It is taught to stay quiet until a gesture is unmistakable, and then to say when the gesture began
+and, afterwards, when it ended. So an announcement never needs to be taken back.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from handcue.hand.skeleton import Floats
+from handcue.training.clips import CLIP_RATE, Clip, joint_speed
+
+_STILL_M_S = 0.06
+_POSE_WAIT_S = 0.5
+_MOVEMENT_SHARE = 0.85
+_TAIL_S = 0.35
+"""Confidence lasts this long past the end, which lets the decoder see the end in hindsight."""
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    waits: dict[str, float]
+    """For each label, the longest that the network should wait from the start, in seconds."""
+    poses: tuple[str, ...]
+    """The labels that are held still."""
+    optional: tuple[str, ...] = ()
+    """The labels that fire only when asked for."""
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self.waits)
+
+
+def infer_vocabulary(clips: Iterable[Clip]) -> Vocabulary:
+    speeds, durations = defaultdict(list), defaultdict(list)
+    for clip in clips:
+        speed = joint_speed(clip.motion)
+        for span in clip.spans:
+            inside = speed[int(span.start * CLIP_RATE) : int(span.end * CLIP_RATE) + 1]
+            speeds[span.label].append(np.median(inside))
+            durations[span.label].append(span.end - span.start)
+    labels = sorted(speeds)
+    poses = tuple(label for label in labels if np.median(speeds[label]) < _STILL_M_S)
+    waits = {
+        label: _POSE_WAIT_S if label in poses else max(float(np.quantile(durations[label], 0.3)), 0.8)
+        for label in labels
+    }
+    return Vocabulary(waits, poses)
+
+
+class Targets:
+    """Targets and their weights for a batch, both (clips, ticks, heads, labels)."""
+
+    def __init__(self, clips: int, ticks: int, vocabulary: Vocabulary, rate: float) -> None:
+        self._columns = {label: column for column, label in enumerate(vocabulary.labels)}
+        self._waits, self._rate = vocabulary.waits, rate
+        self._times = np.arange(ticks) / rate
+        self.values: Floats = np.zeros((clips, ticks, 4, len(self._columns)), np.float32)
+        self.weights: Floats = np.zeros_like(self.values)
+        self.weights[:, :, (0, 3)] = 1
+
+    def excuse(self, clip: int, label: str, start: float, end: float) -> None:
+        self.weights[clip, self._ticks(start, end + _TAIL_S), :, self._columns[label]] = 0
+
+    def mark(self, clip: int, label: str, start: float, end: float) -> None:
+        column = self._columns[label]
+        values, weights = self.values[clip, :, :, column], self.weights[clip, :, :, column]
+        wait = min(_MOVEMENT_SHARE * (end - start), self._waits[label])
+        leeway = max(0.2 * wait, 0.08)
+        around = self._ticks(start + wait - leeway, end + _TAIL_S + 0.1)
+        due = self._ticks(start + wait, end + _TAIL_S)
+        weights[around, 0] = 0
+        values[due, 0] = 1
+        # A brief gesture counts for as much as a long one.
+        emphasis = np.clip(1.2 / (end + _TAIL_S - start - wait), 0.6, 2.0)
+        weights[due, 0] = emphasis
+        values[around, 1] = self._times[around] - start
+        weights[self._ticks(start + wait - leeway, min(start + wait + 0.8, end + _TAIL_S)), 1] = 1
+        values[around, 2] = np.maximum(self._times[around] - end, -0.1)
+        weights[around, 2] = emphasis
+        values[self._ticks(start, end + 0.05), 3] = 1
+
+    def _ticks(self, start: float, end: float) -> slice:
+        return slice(max(int(start * self._rate + 0.999), 0), max(int(end * self._rate) + 1, 0))
