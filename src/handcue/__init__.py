@@ -1,1 +1,21 @@
 """Spot hand gestures, live, in skeleton streams from any tracker."""
+
+from handcue.errors import InputError, InputWarning
+from handcue.formats.arrays import write
+from handcue.formats.reading import read
+from handcue.gestures.recognizer import Recognizer, detect
+from handcue.hand.event import Event
+from handcue.hand.recording import Recording
+from handcue.hand.trackers import MediaPipe
+
+__all__ = [
+    "Event",
+    "InputError",
+    "InputWarning",
+    "MediaPipe",
+    "Recognizer",
+    "Recording",
+    "detect",
+    "read",
+    "write",
+]

@@ -1,1 +1,44 @@
 """The `handcue` command."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import NoReturn
+
+from handcue.cli import convert, dataset, demo, detect, judge, train
+from handcue.cli.console import say
+from handcue.errors import InputError, InputWarning
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _Parser(prog="handcue", description="Spot hand gestures in skeleton streams.")
+    parser.add_argument("--version", action="version", version=f"handcue {version('handcue')}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in (demo, detect, convert, judge, train, dataset):
+        module.register(commands)
+    args = parser.parse_args(argv)
+    try:
+        with warnings.catch_warnings(action="always", category=InputWarning):
+            warnings.showwarning = lambda message, *_: say(f"warning: {message}")  # type: ignore[assignment]
+            args.run(args)
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python's own last flush must not fail too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, OSError) as error:
+        named = isinstance(error, OSError) and error.filename
+        say(f"handcue: {f'{error.filename}: {error.strerror}' if named else error}")  # type: ignore[union-attr]
+        return 1
+    except KeyboardInterrupt:
+        say("handcue: interrupted")
+        return 130
+    return 0

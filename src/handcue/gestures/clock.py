@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass, field
 
-MAX_GAP_S = 0.4
-"""A dropout up to this long is bridged. After a longer one the hand starts afresh."""
+from handcue.hand.recording import MAX_GAP_S
+
 _SLACK_S = 1e-5  # so that rounding in the caller's clock cannot put a tick off by a frame
 
 

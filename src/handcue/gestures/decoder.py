@@ -11,11 +11,11 @@ CONFIDENCE, SINCE_START, SINCE_END = range(3)
 
 @dataclass(frozen=True)
 class DecoderSettings:
-    threshold: float = 0.6
+    threshold: float = 0.75
     """The confidence that announces a gesture."""
-    confirm_s: float = 0.05
+    confirm_s: float = 0.1
     """How long the confidence must stay there first."""
-    release: float = 0.25
+    release: float = 0.1
     """An open gesture goes on while its confidence is above this."""
     patience_s: float = 0.45
     """It closes once it is released and this long has passed since its estimated end."""

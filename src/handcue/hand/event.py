@@ -1,5 +1,6 @@
 """What the recognizer says, and the stretches of time that it is judged against."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -33,3 +34,15 @@ class Span:
     """When a predicted gesture was announced, if that is known."""
     hand: Hand | None = None
     """None when the source does not say."""
+
+
+def spans_of(events: Iterable[Event]) -> list[Span]:
+    """Each gesture's two events as one span."""
+    announced, spans = {}, []
+    for event in events:
+        if event.end is None:
+            announced[event.label, event.hand] = event.time
+        else:
+            time = announced.pop((event.label, event.hand))
+            spans.append(Span(event.label, event.start, event.end, time, event.hand))
+    return sorted(spans, key=lambda span: span.start)

@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from handcue.errors import InputError
+from handcue.errors import FrameError, InputError
 from handcue.hand.skeleton import HANDS, Floats, Hand
 from handcue.hand.trackers import Tracker, resolve_tracker
+
+MAX_GAP_S = 0.4
+"""A dropout up to this long is bridged. After a longer one the hand starts afresh."""
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -92,14 +95,13 @@ class Recording:
     def _check_rows(self) -> None:
         if (unknown := np.flatnonzero(~np.isin(self.hand, HANDS))).size:
             row = unknown[0]
-            raise InputError(f"frame {row + 1}: hand is {str(self.hand[row])!r}, not left or right")
+            raise FrameError(row, f"the hand is {str(self.hand[row])!r}, not left or right")
         if (untimed := np.flatnonzero(~np.isfinite(self.times))).size:
-            raise InputError(f"frame {untimed[0] + 1}: the time is missing")
+            raise FrameError(untimed[0], "the time is missing")
         for hand in HANDS:
             rows = np.flatnonzero(self.hand == hand)
             if (backwards := np.flatnonzero(np.diff(self.times[rows]) < 0)).size:
                 before, row = rows[backwards[0] : backwards[0] + 2]
-                raise InputError(
-                    f"frame {row + 1}: time runs backwards, "
-                    f"from {self.times[before]} to {self.times[row]}"
+                raise FrameError(
+                    row, f"time runs backwards, from {self.times[before]} to {self.times[row]}"
                 )

@@ -68,6 +68,7 @@ TRACKERS = {
         # The "palm" of these rigs sits at the wrist, and also stands in for the thumb's base.
         SpatialTracker("leap-unity", 20, (0, *range(20)), (1, 1, -1), worn=True),
         SpatialTracker("leap", 21, tuple(range(21)), (0.001, 0.001, 0.001), worn=False),
+        SpatialTracker("realsense", 22, (0, *range(2, 22)), (1, 1, 1), worn=False),
     )
 }
 

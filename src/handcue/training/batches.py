@@ -25,6 +25,10 @@ class Source:
     weight: float = 1.0
     gesture_share: float = 0.7
     """The share of pieces cut around a gesture; the rest are cut anywhere."""
+    pause_s: float = 3.6
+    """The most that is kept around a gesture, before and after together."""
+    labels: tuple[str, ...] | None = None
+    """The gestures to cut around, if not all."""
 
 
 class _Cutter:
@@ -33,7 +37,8 @@ class _Cutter:
         by_label: dict[str, list[tuple[Clip, Span]]] = defaultdict(list)
         for clip in source.clips:
             for span in clip.spans:
-                by_label[span.label].append((clip, span))
+                if source.labels is None or span.label in source.labels:
+                    by_label[span.label].append((clip, span))
         self._examples = list(by_label.values())
         self._ends = np.cumsum([clip.duration for clip in source.clips])
 
@@ -42,7 +47,9 @@ class _Cutter:
         if self._examples and rng.random() < self._source.gesture_share:
             examples = self._examples[rng.integers(len(self._examples))]
             clip, span = examples[rng.integers(len(examples))]
-            start, end = span.start - 2.0 * rng.random() ** 1.5, span.end + rng.uniform(0.2, 1.6)
+            pause = self._source.pause_s
+            start = span.start - 0.55 * pause * rng.random() ** 1.5
+            end = span.end + 0.2 + 0.4 * pause * rng.random()
         else:
             index = np.searchsorted(self._ends, rng.random() * self._ends[-1])
             clip, length = self._source.clips[index], rng.uniform(2.5, 6)
@@ -67,7 +74,7 @@ class Batches:
         for row in range(BATCH):
             # One source to a row: a hand does not change its tracker in mid-stream.
             cutter = self._cutters[np.searchsorted(self._shares, rng.random())]
-            marks: list[tuple[str, float, float]] = []
+            marks: list[Span] = []
             filled = 0
             while filled < TICKS:
                 clip, start, end = cutter.cut(rng)
@@ -75,15 +82,16 @@ class Batches:
                 piece = _resample(clip.motion, times[: TICKS - filled])
                 spans = _move(clip.spans, times, filled)
                 if filled:
-                    lead = spans[0][1] * RATE - filled if spans else TICKS
+                    lead = spans[0].start * RATE - filled if spans else TICKS
                     _ease_from(motion[row, filled - 1], piece, min(rng.uniform(4, 12), lead + 2))
                 motion[row, filled : filled + len(piece)] = piece
-                for span in _move(clip.unsure, times, filled):
-                    targets.excuse(row, *span)
+                ticks = np.minimum(times[: len(piece)] * CLIP_RATE, len(clip.motion) - 1).astype(int)
+                for label, unsure in clip.unsure.items():
+                    targets.excuse(row, label, filled, unsure[ticks])
                 marks += spans
                 filled += len(piece)
             for span in marks:
-                targets.mark(row, *span)
+                targets.mark(row, span)
         return motion, targets
 
 
@@ -108,12 +116,13 @@ def _resample(motion: Motion, times: Motion) -> Motion:
     return piece
 
 
-def _move(spans: Sequence[Span], times: Motion, offset: int) -> list[tuple[str, float, float]]:
+def _move(spans: Sequence[Span], times: Motion, offset: int) -> list[Span]:
     moved = []
     for span in spans:
         if span.end > times[0] and span.start < times[-1]:
-            ticks = np.interp((span.start, span.end), times, np.arange(len(times)))
-            moved.append((span.label, (offset + ticks[0]) / RATE, (offset + ticks[1]) / RATE))
+            marks = (span.start, span.end, span.announced or 0.0)
+            start, end, due = (offset + np.interp(marks, times, np.arange(len(times)))) / RATE
+            moved.append(Span(span.label, start, end, None if span.announced is None else due))
     return moved
 
 

@@ -1,17 +1,20 @@
 """Labelled streams as clips of motion, through the same door as live frames."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from handcue.formats.stream import Stream
+from handcue.formats.datasets import Stream
 from handcue.gestures.model import mirrored_label
 from handcue.gestures.motion import Motion, MotionStream
 from handcue.hand.event import Span
 
 CLIP_RATE = 40
 """Twice the network's rate, so that changing a clip's speed blurs it little."""
+TAIL_S = 0.35
+"""Confidence lasts this long past a gesture's end, so the decoder sees the end in hindsight."""
 
 
 @dataclass(frozen=True)
@@ -20,8 +23,9 @@ class Clip:
 
     motion: Motion
     spans: tuple[Span, ...] = ()
-    unsure: tuple[Span, ...] = ()
-    """Where a label may or may not apply, so that neither answer is penalised."""
+    """A span's `announced`, if given, is when the network should be sure of it."""
+    unsure: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
+    """The ticks where a label may or may not apply, so that neither answer is penalised."""
 
     @property
     def duration(self) -> float:
@@ -45,10 +49,22 @@ def clips_of(stream: Stream, unsure: Iterable[Span] = ()) -> Iterator[Clip]:
                 if end <= start or span.hand not in (None, hand):
                     continue
                 label = mirrored_label(span.label) if hand == "left" else span.label
-                moved = replace(span, label=label, start=start - first, end=end - first)
+                due = None if span.announced is None else span.announced - first
+                moved = Span(label, start - first, end - first, due)
                 mostly_seen = end - start > 0.7 * (span.end - span.start)
                 (known if mostly_seen and span not in unsure else doubtful).append(moved)
-            yield Clip(motion, tuple(sorted(known, key=lambda span: span.start)), tuple(doubtful))
+            clip = Clip(motion, tuple(sorted(known, key=lambda span: span.start)))
+            doubtful = [replace(span, end=span.end + TAIL_S) for span in doubtful]
+            yield replace(clip, unsure={s.label: during(clip, doubtful, s.label) for s in doubtful})
+
+
+def during(clip: Clip, spans: Iterable[Span], label: str | None = None) -> NDArray[np.bool_]:
+    """The clip's ticks that lie in any of the spans, or in those with one label."""
+    mask = np.zeros(len(clip.motion), bool)
+    for span in spans:
+        if label in (None, span.label):
+            mask[max(int(span.start * CLIP_RATE), 0) : max(int(span.end * CLIP_RATE) + 1, 0)] = True
+    return mask
 
 
 def joint_speed(motion: Motion) -> Motion:

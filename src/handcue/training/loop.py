@@ -21,6 +21,7 @@ from handcue.training.targets import Vocabulary
 
 _PEAK_RATE = 3e-3
 _WEIGHT_DECAY = 0.1
+_COVERAGE = 0.7
 _CHECKPOINT_EVERY_S = 20.0
 
 
@@ -97,9 +98,11 @@ def _loss(heads: Tensor, values: Tensor, weights: Tensor) -> Tensor:
         )
         for head in (0, 3)
     )
-    errors = functional.smooth_l1_loss(
-        heads[:, :, 1:3], values[:, :, 1:3], reduction="none", beta=0.05
-    )
+    timing, true_timing = heads[:, :, 1:3], values[:, :, 1:3]
+    errors = functional.smooth_l1_loss(timing, true_timing, reduction="none", beta=0.03)
+    # Cutting a gesture short costs more than overshooting, so spans widen where they are unsure.
+    short = (timing < true_timing) ^ torch.tensor([[False], [True]], device=heads.device)
+    errors = errors * torch.where(short, 2 * _COVERAGE, 2 * (1 - _COVERAGE))
     total = confidence + 0.5 * under_way + 1.5 * (errors * weights[:, :, 1:3]).sum()
     return total / (heads.shape[0] * heads.shape[1])
 

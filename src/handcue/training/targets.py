@@ -9,15 +9,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
+from handcue.hand.event import Span
 from handcue.hand.skeleton import Floats
-from handcue.training.clips import CLIP_RATE, Clip, joint_speed
+from handcue.training.clips import CLIP_RATE, TAIL_S, Clip, joint_speed
 
-_STILL_M_S = 0.06
-_POSE_WAIT_S = 0.5
-_MOVEMENT_SHARE = 0.85
-_TAIL_S = 0.35
-"""Confidence lasts this long past the end, which lets the decoder see the end in hindsight."""
+_STILL_M_S = 0.09
+POSE_WAIT_S = 0.5
+_MOVEMENT_SHARE = 0.9
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def infer_vocabulary(clips: Iterable[Clip]) -> Vocabulary:
     labels = sorted(speeds)
     poses = tuple(label for label in labels if np.median(speeds[label]) < _STILL_M_S)
     waits = {
-        label: _POSE_WAIT_S if label in poses else max(float(np.quantile(durations[label], 0.3)), 0.8)
+        label: POSE_WAIT_S if label in poses else max(float(np.quantile(durations[label], 0.6)), 0.8)
         for label in labels
     }
     return Vocabulary(waits, poses)
@@ -62,23 +62,27 @@ class Targets:
         self.weights: Floats = np.zeros_like(self.values)
         self.weights[:, :, (0, 3)] = 1
 
-    def excuse(self, clip: int, label: str, start: float, end: float) -> None:
-        self.weights[clip, self._ticks(start, end + _TAIL_S), :, self._columns[label]] = 0
+    def excuse(self, clip: int, label: str, first: int, unsure: NDArray[np.bool_]) -> None:
+        if label in self._columns:
+            self.weights[clip, first + np.flatnonzero(unsure), :, self._columns[label]] = 0
 
-    def mark(self, clip: int, label: str, start: float, end: float) -> None:
+    def mark(self, clip: int, span: Span) -> None:
+        label, start, end = span.label, span.start, span.end
         column = self._columns[label]
         values, weights = self.values[clip, :, :, column], self.weights[clip, :, :, column]
         wait = min(_MOVEMENT_SHARE * (end - start), self._waits[label])
+        if span.announced is not None:
+            wait = min(span.announced, end) - start
         leeway = max(0.2 * wait, 0.08)
-        around = self._ticks(start + wait - leeway, end + _TAIL_S + 0.1)
-        due = self._ticks(start + wait, end + _TAIL_S)
+        around = self._ticks(start + wait - leeway, end + TAIL_S + 0.1)
+        due = self._ticks(start + wait, end + TAIL_S)
         weights[around, 0] = 0
         values[due, 0] = 1
         # A brief gesture counts for as much as a long one.
-        emphasis = np.clip(1.2 / (end + _TAIL_S - start - wait), 0.6, 2.0)
+        emphasis = np.clip(1.2 / (end + TAIL_S - start - wait), 0.6, 2.0)
         weights[due, 0] = emphasis
         values[around, 1] = self._times[around] - start
-        weights[self._ticks(start + wait - leeway, min(start + wait + 0.8, end + _TAIL_S)), 1] = 1
+        weights[self._ticks(start + wait - leeway, min(start + wait + 0.8, end + TAIL_S)), 1] = 1
         values[around, 2] = np.maximum(self._times[around] - end, -0.1)
         weights[around, 2] = emphasis
         values[self._ticks(start, end + 0.05), 3] = 1

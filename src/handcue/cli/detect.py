@@ -1,0 +1,50 @@
+"""`handcue detect`"""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from handcue.cli import options
+from handcue.cli.console import say
+from handcue.formats.atomic import write_atomically
+from handcue.formats.contests import CONTESTS
+from handcue.formats.events import Detection, render
+from handcue.formats.reading import read
+from handcue.gestures.model import load_model
+from handcue.gestures.recognizer import detect
+
+
+def register(commands: options.Commands) -> None:
+    parser = options.add_command(commands, "detect", run)
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    options.add_model_options(parser)
+    parser.add_argument(
+        "--format",
+        choices=["table", "jsonl", "csv", *CONTESTS],
+        help="default: table, or csv or jsonl if OUT ends so",
+    )
+    parser.add_argument("-o", "--output", type=Path, metavar="OUT")
+    options.add_input_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    """Find the gestures in recordings."""
+    ending = ""
+    if args.output:
+        options.check_output(args.output, [*args.files, Path(args.model)])
+        ending = args.output.suffix[1:].lower()
+    text = render(_detections(args), args.format or (ending if ending in ("csv", "jsonl") else "table"))
+    if args.output:
+        write_atomically(args.output, text.encode())
+    else:
+        sys.stdout.write(text)
+
+
+def _detections(args: argparse.Namespace) -> Iterator[Detection]:
+    given, model = options.read_options(args), load_model(args.model)
+    for path in args.files:
+        recording = read(path, given.tracker, given.fps, given.hand)
+        events = detect(recording, model, only=args.only, sensitivity=args.sensitivity)
+        say(f"{path}: {options.describe(recording)}")
+        yield Detection(str(path), events, recording.of_hand(recording.hands[0]).times)

@@ -1,0 +1,111 @@
+"""Options that several commands share."""
+
+import argparse
+import math
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeAlias
+
+from handcue.errors import InputError
+from handcue.formats.frames import ReadOptions
+from handcue.hand.recording import Recording
+from handcue.hand.skeleton import HANDS
+from handcue.hand.trackers import TRACKERS, MediaPipe
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def add_command(
+    commands: Commands, name: str, run: Callable[[argparse.Namespace], None]
+) -> argparse.ArgumentParser:
+    """The function's docstring is the command's help."""
+    parser = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
+    parser.set_defaults(run=run)
+    return parser
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError
+    return float(text)
+
+
+def _image_size(text: str) -> tuple[int, int]:
+    if not (size := re.fullmatch(r"(\d+)\s*[xX\N{MULTIPLICATION SIGN}]\s*(\d+)", text)):
+        raise argparse.ArgumentTypeError(f"expected WxH, such as 1280x720, not {text!r}")
+    return int(size[1]), int(size[2])
+
+
+def add_input_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("input options, for what a file does not say")
+    group.add_argument("--tracker", type=str.lower, choices=[*TRACKERS, MediaPipe.name])
+    group.add_argument(
+        "--image-size", type=_image_size, metavar="WxH", help="of the images behind MediaPipe landmarks"
+    )
+    group.add_argument("--mirrored", action="store_true", help="those images were flipped")
+    group.add_argument("--hand", type=str.lower, choices=HANDS, help="the person's own hand")
+    group.add_argument("--fps", type=positive, help="frames a second")
+
+
+def read_options(args: argparse.Namespace) -> ReadOptions:
+    if (args.image_size or args.mirrored) and args.tracker not in (None, MediaPipe.name):
+        raise InputError(f"--image-size and --mirrored are for mediapipe, not {args.tracker}")
+    if args.mirrored and not args.image_size:
+        raise InputError("--mirrored also needs --image-size WxH")
+    camera = args.image_size and MediaPipe(*args.image_size, mirrored=args.mirrored)
+    return ReadOptions(camera or args.tracker, args.fps, args.hand)
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", default="default", metavar="M", help="default, shrec21, shrec22 or a file"
+    )
+    parser.add_argument(
+        "--only",
+        type=lambda text: [label.strip() for label in text.split(",") if label.strip()],
+        metavar="A,B",
+        help="the labels that may fire",
+    )
+    parser.add_argument(
+        "--sensitivity",
+        type=float,
+        default=0.5,
+        metavar="0..1",
+        help="higher finds more, and fires more by accident (default 0.5)",
+    )
+
+
+def add_dataset_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "dataset",
+        metavar="DATASET",
+        help="shrec21 or shrec22 once downloaded, a contest's folder or archive, "
+        "or a folder of recordings with NAME.labels.csv files",
+    )
+    parser.add_argument(
+        "--labels", metavar="FILE", help='a contest label file, or "contest" or "revised" for shrec21'
+    )
+    add_input_options(parser)
+
+
+def check_output(output: Path, inputs: Iterable[Path] = ()) -> None:
+    """Before the work starts, so that none is wasted and no input is overwritten."""
+    if output.is_dir():
+        raise InputError(f"{output}: is a folder; name a file")
+    if not output.resolve().parent.is_dir():
+        raise InputError(f"{output}: its folder does not exist")
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{output}: is also an input; choose another name")
+
+
+def describe(recording: Recording) -> str:
+    """What a file was taken to be."""
+    frames = len(recording.of_hand(recording.hands[0]))
+    rate = f" at {(frames - 1) / recording.duration:.0f} fps" if recording.duration else ""
+    hands = "both hands" if len(recording.hands) > 1 else f"{recording.hands[0]} hand"
+    tracker = recording.tracker
+    camera = ""
+    if isinstance(tracker, MediaPipe):
+        camera = f" {tracker.width}x{tracker.height} {'' if tracker.mirrored else 'un'}mirrored"
+    return f"{tracker.name}{camera}, {hands}, {frames} frames{rate}"

@@ -1,0 +1,82 @@
+"""Landmarks in CSV and its relatives, the two contests' row layouts among them."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from handcue.errors import InputError
+from handcue.formats import names
+from handcue.formats.frames import Frames, stated_hands
+from handcue.formats.table import Table
+from handcue.formats.times import parse_times
+from handcue.hand.trackers import TRACKERS
+
+_MIN_COLUMNS = 20
+SHREC21_FPS = 50
+_SHREC21_WIDTH = 20 * 7  # a position and a quaternion for each joint
+_SHREC22_WIDTH = 2 + 26 * 3  # the frame and the time come first
+
+
+def parse_delimited(text: str) -> Frames:
+    table = Table.parse(text, _MIN_COLUMNS)
+    if table.header and (hands := names.joint_columns(table.header)):
+        return _by_header(table, table.header, hands)
+    if table.width == _SHREC21_WIDTH:
+        return _shrec21(table.without_empty_rows())
+    if table.header:
+        raise InputError("no column is named as a joint, such as x0, y0, z0 or wrist_x")
+    if table.width == _SHREC22_WIDTH:
+        return _shrec22(table.without_empty_rows())
+    if table.width not in {3 * tracker.joint_count for tracker in TRACKERS.values()}:
+        raise InputError(
+            f"line {table.line_numbers[0]}: {table.width} columns fit no known layout; "
+            "add a header such as time,hand,x0,y0,z0,..."
+        )
+    values, _ = table.read(range(table.width))
+    return Frames(values.reshape(len(values), -1, 3), lines=table.line_numbers)
+
+
+def _shrec21(table: Table) -> Frames:
+    values, _ = table.read([column for column in range(table.width) if column % 7 < 3])
+    joints = values.reshape(len(values), -1, 3)
+    return Frames(joints, ["right"] * len(joints), fps=SHREC21_FPS, tracker="leap-unity")
+
+
+def _shrec22(table: Table) -> Frames:
+    values, _ = table.read(range(1, table.width))
+    joints, hands = values[:, 1:].reshape(len(values), -1, 3), ["right"] * len(values)
+    return Frames(joints, hands, values[:, 0], tracker="mrtk", lines=table.line_numbers)
+
+
+def _by_header(
+    table: Table, header: list[str], hands: dict[str, dict[tuple[int, ...], list[int]]]
+) -> Frames:
+    def find(test: Callable[[str], object]) -> int | None:
+        return next((column for column, name in enumerate(header) if test(name)), None)
+
+    time, hand, frame = map(find, (names.seconds_per_unit, names.is_hand_name, names.is_frame_name))
+    texts = [column for column in (time, hand, frame) if column is not None]
+    if texts:
+        table = table.without_empty_rows()  # with only joints in it, an empty row is a lost hand
+    keys = list(next(iter(hands.values())))
+    columns = [column for joints in hands.values() for axes in joints.values() for column in axes]
+    sizes = {len(axes) for joints in hands.values() for axes in joints.values()}
+    if len(hands) > 2 or len(sizes) > 1 or any(list(joints) != keys for joints in hands.values()):
+        raise InputError("the joint columns are not those of one hand or two alike")
+    if len(keys[0]) == 1 and keys[-1][0] - keys[0][0] >= len(keys):
+        raise InputError("the joints' numbers have gaps")
+    values, words = table.read(columns, texts, triples=sizes == {1})
+    rows = np.repeat(np.arange(len(values)), len(hands))
+    frames = Frames(values.reshape(len(rows), -1, 3), joint_keys=keys, lines=table.line_numbers[rows])
+    if hand is not None and len(hands) == 1:
+        frames.hands = stated_hands(words[hand], table.line_numbers)
+    else:
+        frames.hands = [group or "unnamed" for group in hands] * len(values)
+    if time is not None:
+        unit = names.seconds_per_unit(header[time]) or 1.0
+        frames.times = parse_times(words[time], unit, lambda row: table.place(row, time))[rows]
+    elif frame is not None:
+        frames.frame_numbers = table.read([frame])[0][rows, 0]
+    if len(keys) == 26 and any("knuckle" in name.lower() for name in header):
+        frames.tracker = "mrtk"  # OpenXR has as many joints, but not that word
+    return frames

@@ -1,0 +1,53 @@
+"""Fetching the contests' data into a cache."""
+
+import http.client
+import io
+import os
+import urllib.request
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+import platformdirs
+
+from handcue.errors import InputError
+from handcue.formats.atomic import write_atomically
+from handcue.formats.contests import Contest
+from handcue.formats.text import check_size, naming
+
+_TIMEOUT_S = 60
+Report = Callable[[str, int, int | None], None]
+"""Is told a file's name, the bytes so far and, if known, the total."""
+
+
+def cache_folder(name: str) -> Path:
+    return Path(os.environ.get("HANDCUE_CACHE") or platformdirs.user_cache_dir("handcue")) / name
+
+
+def download(contest: Contest, folder: Path, site: str | None, report: Report) -> None:
+    """Fetch the files that `folder` lacks. A file appears only once it is whole."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in contest.files:
+        if not (folder / name).exists():
+            url = f"{(site or contest.site).rstrip('/')}/{name}"
+            with naming(url):
+                write_atomically(folder / name, _fetch(url, name, report))
+
+
+def _fetch(url: str, name: str, report: Report) -> bytes:
+    content = io.BytesIO()
+    try:
+        with urllib.request.urlopen(url, timeout=_TIMEOUT_S) as response:
+            total = int(response.headers.get("Content-Length", 0)) or None
+            while block := response.read(2**18):
+                content.write(block)
+                check_size(total or content.tell())
+                report(name, content.tell(), total)
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        raise InputError(f"the download failed: {error}") from None
+    if total and content.tell() != total:
+        raise InputError(f"the download stopped after {content.tell()} of {total} bytes")
+    is_page = content.getbuffer()[:200].tobytes().lstrip().startswith(b"<")
+    if is_page or (name.endswith(".zip") and not zipfile.is_zipfile(content)):
+        raise InputError("the server sent something other than the data")
+    return content.getvalue()

@@ -1,0 +1,170 @@
+"""What a file holds, and how the user's options complete it into a recording."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from handcue.errors import FrameError, InputError
+from handcue.formats.names import PALM_KEY, WRIST_KEY, parse_hand
+from handcue.hand.handedness import hand_by_shape
+from handcue.hand.recording import MAX_GAP_S, Recording
+from handcue.hand.skeleton import HANDS, Floats, Hand
+from handcue.hand.trackers import TRACKERS, MediaPipe, Tracker, resolve_tracker
+
+MAX_FPS = 2000
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user says about a file. It overrules what the file says."""
+
+    tracker: str | Tracker | None = None
+    fps: float | None = None
+    hand: Hand | None = None
+
+
+@dataclass
+class Frames:
+    joints: Floats
+    """(N, J, 3)"""
+    hands: Sequence[str] | NDArray[np.str_] | None = None
+    """A side, or any other word that only tells two hands apart; empty where not stated."""
+    times: Floats | None = None
+    frame_numbers: Floats | None = None
+    fps: float | None = None
+    tracker: str | Tracker | None = None
+    joint_keys: Sequence[tuple[int, ...]] | None = None
+    """Given when the joints are named, and so not in a tracker's order."""
+    facing: Floats | None = None
+    lines: Sequence[int] | NDArray[np.intp] | None = None
+
+
+def stated_hands(words: Sequence[object], lines: Sequence[int] | NDArray[np.intp]) -> list[str]:
+    sides = {word: parse_hand(word) or "" for word in set(map(str, words))}
+    for word, side in sides.items():
+        if not side and word.lower() not in ("", "none", "nan", "null", "na", "n/a", "-"):
+            line = lines[list(map(str, words)).index(word)]
+            raise InputError(f"line {line}: the hand is {word[:40]!r}, not left or right")
+    return [sides[str(word)] for word in words]
+
+
+def to_recording(frames: Frames, options: ReadOptions) -> Recording:
+    if not len(frames.joints):
+        raise InputError("the file holds no frames")
+    if options.hand not in (None, *HANDS):
+        raise InputError(f'hand must be "left" or "right", not {options.hand!r}')
+    tracker = _choose_tracker(frames, options)
+    joints = _in_tracker_order(frames, tracker)
+    if isinstance(tracker, MediaPipe) and (np.abs(joints[..., :2]) > 5).mean() > 0.25:
+        raise InputError(
+            "MediaPipe landmarks lie between 0 and 1, and these do not: "
+            "divide x and z by the image's width and y by its height, or check --tracker"
+        )
+    rows, hands = _assign_hands(frames, joints, tracker, options.hand)
+    times = _times(frames, rows, hands, options.fps)
+    facing = None if frames.facing is None else frames.facing[rows]
+    if len(rows) != len(joints) or (np.diff(rows) != 1).any():
+        joints = joints[rows]
+    try:
+        return Recording(joints, times, tracker, hands, facing)
+    except FrameError as error:
+        if frames.lines is None:
+            raise
+        raise InputError(f"line {frames.lines[rows[error.row]]}: {error.cause}") from None
+
+
+def _choose_tracker(frames: Frames, options: ReadOptions) -> Tracker:
+    if stated := options.tracker or frames.tracker:
+        return resolve_tracker(stated)
+    count = frames.joints.shape[1]
+    fitting = [name for name, tracker in TRACKERS.items() if tracker.joint_count == count]
+    if count == MediaPipe.joint_count:
+        raise InputError(
+            "21 joints: for MediaPipe landmarks give --image-size WxH, and --mirrored if the image "
+            "was; for a Leap give --tracker leap (in Python, tracker=)"
+        )
+    if len(fitting) > 1:
+        raise InputError(f"{count} joints could be {' or '.join(fitting)}: give --tracker")
+    if not fitting:
+        raise InputError(f"no known tracker has {count} joints")
+    return TRACKERS[fitting[0]]
+
+
+def _in_tracker_order(frames: Frames, tracker: Tracker) -> Floats:
+    joints, keys = frames.joints, list(frames.joint_keys or ())
+    roots = {key: index for index, key in enumerate(keys) if key in (WRIST_KEY, PALM_KEY)}
+    if roots:
+        # Every tracker puts its wrist and palm first, and then the fingers from the thumb.
+        order = [roots.get(PALM_KEY, 0)] * max(tracker.canonical_joints[1], 1)
+        order[tracker.canonical_joints[0]] = roots.get(WRIST_KEY, 0)
+        joints = joints[:, [*order, *range(len(roots), len(keys))]]
+    if joints.shape[1] != tracker.joint_count:
+        raise InputError(
+            f"the file has {frames.joints.shape[1]} joints, but {tracker.name} has "
+            f"{tracker.joint_count}; check --tracker"
+        )
+    return joints
+
+
+def _assign_hands(
+    frames: Frames, joints: Floats, tracker: Tracker, chosen: Hand | None
+) -> tuple[NDArray[np.intp], NDArray[np.str_]]:
+    """The rows to keep, and each one's hand."""
+    marks = np.asarray([""] * len(joints) if frames.hands is None else frames.hands, dtype=np.str_)
+    seen = np.isfinite(joints).all(axis=(1, 2)) & joints.any(axis=(1, 2))
+    groups = [str(mark) for mark in np.unique(marks[seen] if seen.any() else marks)]
+    sides: dict[str, Hand | None] = {group: parse_hand(group) for group in groups}
+    for group in groups:
+        sides[group] = sides[group] or hand_by_shape(joints[seen & (marks == group)], tracker)
+    if len(groups) == 1:
+        sides = {groups[0]: chosen or sides[groups[0]] or "right"}
+    elif None in sides.values() or ("" not in groups and len(set(sides.values())) < len(groups)):
+        raise InputError("cannot tell which hand is which: name them left and right in the file")
+    elif chosen:
+        sides = {group: side for group, side in sides.items() if side == chosen}
+    # A row with no hand in it says that every hand is lost.
+    nobody = (marks == "") & ~seen
+    rows, hands = [], []
+    for side in HANDS:
+        if mine := [group for group in sides if sides[group] == side]:
+            rows.append(np.flatnonzero(np.isin(marks, mine) | nobody))
+            hands.append(np.full(len(rows[-1]), side))
+    if not rows:
+        raise InputError(f"the file has no {chosen} hand")
+    order = np.argsort(np.concatenate(rows), kind="stable")
+    return np.concatenate(rows)[order], np.concatenate(hands)[order]
+
+
+def _times(
+    frames: Frames, rows: NDArray[np.intp], hands: NDArray[np.str_], fps: float | None
+) -> Floats:
+    if fps is None and frames.times is not None:
+        times = frames.times[rows]
+        _check_pace(times[hands == hands[0]])
+        return times
+    fps = frames.fps if fps is None else fps
+    if fps is None:
+        raise InputError("the file has no times: give its frame rate with --fps (in Python, fps=)")
+    if not 1 / MAX_GAP_S <= fps <= MAX_FPS:
+        raise InputError(f"the frame rate must be from {1 / MAX_GAP_S} to {MAX_FPS}, not {fps}")
+    if frames.frame_numbers is not None:
+        return (frames.frame_numbers[rows] - frames.frame_numbers[0]) / fps  # type: ignore[no-any-return]
+    left = hands == "left"
+    return (np.where(left, np.cumsum(left), np.cumsum(~left)) - 1) / fps
+
+
+def _check_pace(times: Floats) -> None:
+    """Times in another unit, or rounded to seconds, would give no events and no reason."""
+    steps = np.diff(times)
+    forward = steps[steps > 0]
+    if len(steps) < 2 or (steps < 0).any():
+        return
+    step = float(np.median(forward)) if len(forward) else 0.0
+    if not math.isnan(steps.sum()) and not 1 / MAX_FPS <= step <= MAX_GAP_S:
+        raise InputError(
+            f"times advance by {step:g} a frame, which cannot be seconds: "
+            "put the unit in the name, as in time_ms, or give --fps"
+        )

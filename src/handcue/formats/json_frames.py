@@ -1,0 +1,128 @@
+"""Landmarks in JSON Lines, or in one JSON array of frames."""
+
+import functools
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from handcue.errors import InputError
+from handcue.formats import names
+from handcue.formats.frames import Frames, stated_hands
+from handcue.formats.leap import is_leap_message, parse_leap
+from handcue.formats.times import parse_times
+from handcue.hand.skeleton import Floats
+
+_JOINT_FIELDS = ("joints", "landmarks", "keypoints", "points", "positions")
+_BETWEEN_VALUES = re.compile(r"(?:[\s,\x1e\ufeff]+|(?:#|//).*)*")
+
+
+def looks_like_json(text: str) -> bool:
+    return re.match(r"\s*(?:[\x1e\ufeff]|(?:#|//).*\s*)*(?:\{|\[\s*[\]{])", text[:4096]) is not None
+
+
+def json_objects(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object with the line where it, or the list around it, begins."""
+    decoder, position, line = json.JSONDecoder(), 0, 1
+    while (gap := _BETWEEN_VALUES.match(text, position)) and gap.end() < len(text):
+        line += gap[0].count("\n")
+        try:
+            value, position = decoder.raw_decode(text, gap.end())
+        except json.JSONDecodeError as error:
+            raise InputError(f"line {error.lineno}: broken JSON: {error.msg}") from None
+        except (RecursionError, ValueError):
+            raise InputError(f"line {line}: JSON too deep or too large") from None
+        if isinstance(value, dict):
+            lists = (value.get(key) for key in ("data", "frames"))
+            value = next((inner for inner in lists if isinstance(inner, list)), [value])
+        if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+            raise InputError(f"line {line}: expected a JSON object for each row")
+        yield from ((line, item) for item in value)
+        line += text.count("\n", gap.end(), position)
+
+
+def parse_json(text: str) -> Frames:
+    lines, joints, times, hands, facings, numbers = [], [], [], [], [], []
+    tracker, keys, unit = None, None, 1.0
+    objects = json_objects(text)
+    for line, row in objects:
+        if is_leap_message(row):
+            return parse_leap([(line, row)], objects)
+        roles, named = _roles(tuple(row))
+        if not named and not roles.keys() & {"joints", "time", "frame"}:
+            continue  # a header or a note
+        try:
+            value = row.get(roles.get("joints"))
+            if isinstance(value, dict):
+                named = _roles(tuple(value))[1]
+            if named:
+                source = value if isinstance(value, dict) else row
+                keys, value = list(named), [source[name] for axes in named.values() for name in axes]
+            joints.append(_points(value))
+            facings.append(_points(row.get(roles.get("facing"))))
+        except (TypeError, ValueError, KeyError, OverflowError):
+            raise InputError(f"line {line}: each joint must be three numbers") from None
+        unit = names.seconds_per_unit(roles.get("time", "")) or unit
+        tracker = tracker or row.get(roles.get("tracker"))
+        for values, role in ((times, "time"), (hands, "hand"), (numbers, "frame")):
+            values.append(row.get(roles.get(role)))
+        lines.append(line)
+    if all(points is None for points in joints):
+        raise InputError('no row has joints, such as "joints": [[x, y, z], ...]')
+    frames = Frames(_stack(joints, lines), stated_hands(hands, lines), tracker=tracker)
+    frames.joint_keys, frames.lines = keys, lines
+    if any(time is not None for time in times):
+        frames.times = parse_times(times, unit, lambda row: f"line {lines[row]}")
+    elif None not in numbers:
+        frames.frame_numbers = parse_times(numbers, 1, lambda row: f"line {lines[row]}")
+    if any(facing is not None for facing in facings):
+        frames.facing = _stack(facings, lines)[:, 0]
+    return frames
+
+
+@functools.lru_cache(maxsize=64)
+def _roles(fields: tuple[str, ...]) -> tuple[dict[Any, Any], dict[tuple[int, ...], list[str]]]:
+    """The field that plays each role, and the fields that are single joints or coordinates."""
+    roles = {}
+    for field in reversed(fields):
+        plain = field.strip().lower()
+        for role, fits in (
+            ("time", names.seconds_per_unit(field)),
+            ("hand", names.is_hand_name(field)),
+            ("frame", names.is_frame_name(field)),
+            ("joints", plain in _JOINT_FIELDS),
+            (plain, plain in ("tracker", "facing")),
+        ):
+            if fits:
+                roles[role] = field
+    hands = list(names.joint_columns(fields).values())
+    if len(hands) > 1:
+        raise InputError("a JSON row holds two hands; write one row for each")
+    joints = hands[0] if hands else {}
+    return roles, {key: [fields[column] for column in axes] for key, axes in joints.items()}
+
+
+def _points(value: Any) -> Floats | None:
+    if not value:
+        return None
+    if isinstance(value, dict):
+        value = [value]
+    if isinstance(value[0], dict):
+        value = [[{k.lower(): v for k, v in point.items()}[axis] for axis in "xyz"] for point in value]
+    points = np.array(value, dtype=np.float64)
+    if points.ndim > 1 and points.shape[-1] != 3:
+        raise ValueError
+    return points.reshape(-1, 3)
+
+
+def _stack(rows: list[Floats | None], lines: list[int]) -> Floats:
+    count = len(next(row for row in rows if row is not None))
+    stacked = np.full((len(rows), count, 3), np.nan)
+    for index, row in enumerate(rows):
+        if row is not None:
+            if len(row) != count:
+                raise InputError(f"line {lines[index]}: has {len(row)} points, not {count}")
+            stacked[index] = row
+    return stacked

@@ -1,0 +1,176 @@
+"""Delimited text as people save it: any separator, titles, empty rows, decimal commas."""
+
+import csv
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from handcue.errors import InputError
+from handcue.hand.skeleton import Floats
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# The comma comes last because it may also be the decimal mark.
+_SEPARATORS = "\t;|,"
+_SNIFFED_LINES = 200
+_BATCH_LINES = 20_000
+_MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "none", "-", "<na>"]
+_NUMBER = re.compile(r"[-+\N{MINUS SIGN}(]?[.,]?\d[\d.,/ eE+\-)]*|nan", re.IGNORECASE)
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def split_cells(line: str, separator: str) -> list[str]:
+    try:
+        return [c.strip() for c in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+    except csv.Error as error:
+        raise InputError(f"not a table: {error}") from None
+
+
+def find_separator(lines: Sequence[str], min_width: int) -> str | None:
+    """The first separator that gives a line `min_width` filled cells."""
+    for separator in _SEPARATORS + " ":
+        for line in lines[:_SNIFFED_LINES]:
+            wide = line.count(separator) >= min_width - 1 and not line.startswith("#")
+            if wide and sum(map(bool, split_cells(line, separator))) >= min_width:
+                return separator
+    return None
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[str] | None
+    width: int
+    rows: list[str]
+    line_numbers: NDArray[np.intp]
+    separator: str
+
+    @classmethod
+    def parse(cls, text: str, min_width: int) -> "Table":
+        """The table begins at the first line with `min_width` filled cells."""
+        lines = text.splitlines()
+        first_filled = next((i for i, line in enumerate(lines) if _has_numbers(line, min_width)), 0)
+        separator = find_separator(lines[max(first_filled - 1, 0) :], min_width)
+        if separator is None:
+            raise InputError(f"found no table with {min_width} or more columns")
+        if separator == " ":
+            lines = [" ".join(line.split()) for line in lines]
+        for first, line in enumerate(lines):  # noqa: B007
+            cells = split_cells(line.lstrip("# "), separator) if line.lstrip("# ") else []
+            if sum(map(bool, cells)) >= min_width:
+                break
+        width = max(index for index, cell in enumerate(cells) if cell) + 1
+        has_header = sum(map(is_number, cells)) < sum(map(bool, cells)) / 2
+        if not has_header:
+            # Frames from before the hand was first seen are nearly empty, but they are frames.
+            while first and _is_sparse_row(lines[first - 1], separator, width):
+                first -= 1
+        kept = [
+            index
+            for index in range(first + has_header, len(lines))
+            if (line := lines[index])
+            and not line.isspace()
+            and not (line[0] == "#" and line[:4] != "#N/A")
+            and not (has_header and line == lines[first])
+        ]
+        if not kept:
+            raise InputError("the table has no rows below its header")
+        header = cells[:width] if has_header else None
+        return cls(header, width, [lines[i] for i in kept], np.array(kept) + 1, separator)
+
+    def without_empty_rows(self) -> "Table":
+        kept = [index for index, row in enumerate(self.rows) if row.strip(self.separator + ' "')]
+        rows = [self.rows[index] for index in kept]
+        return Table(self.header, self.width, rows, self.line_numbers[kept], self.separator)
+
+    def place(self, row: int, column: int) -> str:
+        name = repr(self.header[column]) if self.header else column + 1
+        return f"line {self.line_numbers[row]}, column {name}"
+
+    def read(
+        self, numbers: Sequence[int], texts: Sequence[int] = (), triples: bool = False
+    ) -> tuple[Floats, dict[int, list[str]]]:
+        """Some columns as one array, NaN where missing, and others as text.
+
+        With `triples`, each cell holds a point such as "(1/ 2/ 3)" and gives three numbers.
+        """
+        values = np.empty((len(self.rows), len(numbers) * (3 if triples else 1)))
+        words: dict[int, list[str]] = {column: [] for column in texts}
+        for first in range(0, len(self.rows), _BATCH_LINES):
+            cells = self._cells(first, max([*numbers, *texts]))
+            for column in texts:
+                words[column] += cells[:, column].fill_null("").str.strip_chars().to_list()
+            if numbers:
+                values[first : first + len(cells)] = self._numbers(cells, numbers, first, triples)
+        return values, words
+
+    def _cells(self, first: int, last_needed: int) -> "pl.DataFrame":
+        import polars as pl  # slow to import, and not needed for live use
+
+        rows = self.rows[first : first + _BATCH_LINES]
+        for index, row in enumerate(rows):
+            count = row.count(self.separator) + 1
+            if count != self.width and (count > self.width + 1 or count <= last_needed or row[-1] != self.separator):
+                self._check_width(first + index, last_needed)
+        names = self.separator.join(map(str, range(self.width + 1)))
+        try:
+            return pl.read_csv(
+                "\n".join([names, *rows]).encode(),
+                separator=self.separator,
+                infer_schema=False,
+                truncate_ragged_lines=True,
+            )
+        except pl.exceptions.PolarsError:
+            row = next((i for i, row in enumerate(rows) if row.count('"') % 2), 0)
+            raise InputError(f"line {self.line_numbers[first + row]}: broken quotes") from None
+
+    def _check_width(self, row: int, last_needed: int) -> None:
+        cells = split_cells(self.rows[row], self.separator)
+        # A lost hand may be written as a time and nothing more.
+        cut_short = len(cells) <= last_needed and sum(map(is_number, cells)) > 3
+        if cut_short or any(cells[self.width :]):
+            raise InputError(
+                f"line {self.line_numbers[row]}: has {len(cells)} cells, not {self.width}"
+            )
+
+    def _numbers(
+        self, cells: "pl.DataFrame", columns: Sequence[int], first: int, triples: bool
+    ) -> Floats:
+        import polars as pl
+
+        # One long column costs a few calls, where hundreds of short ones would cost hundreds.
+        text = pl.concat([cells.to_series(column) for column in columns])
+        parts = 3 if triples else 1
+        if triples:
+            lost = text.is_null() | text.str.strip_chars().str.to_lowercase().is_in([*_MISSING, "0", "0.0"])
+            found = text.str.extract_groups(r"^\W*?([-+\w.]+)[/;, ]+([-+\w.]+)[/;, ]+([-+\w.]+)\W*$")
+            text = pl.concat(
+                [p.fill_null(text).set(lost, "nan").rename("") for p in found.struct.unnest()]
+            )
+        values = text.cast(pl.Float64, strict=False)
+        if values.null_count() > text.null_count():
+            tidy = text.str.strip_chars(" \t\N{NO-BREAK SPACE}\"'").str.to_lowercase()
+            tidy = tidy.str.replace_many([",", "\N{MINUS SIGN}"], [".", "-"])
+            values = tidy.cast(pl.Float64, strict=False)
+            bad = (values.is_null() & ~tidy.is_in(_MISSING)).arg_true()
+            if len(bad):
+                column, row = divmod(bad[0] % (len(cells) * len(columns)), len(cells))
+                place = self.place(first + row, columns[column])
+                raise InputError(f"{place}: {text[bad[0]][:40]!r} is not a number")
+        return values.to_numpy().reshape(parts, len(columns), -1).T.reshape(len(cells), -1)
+
+
+def _has_numbers(line: str, count: int) -> bool:
+    return len(re.findall(r"\d+", line[:4000])) >= count
+
+
+def _is_sparse_row(line: str, separator: str, width: int) -> bool:
+    cells = split_cells(line, separator) if line else []
+    return len(cells) >= width and all(is_number(cell) for cell in cells if cell)

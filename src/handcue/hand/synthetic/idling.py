@@ -1,0 +1,76 @@
+"""What the synthetic performer does between gestures: movements that mean nothing."""
+
+import numpy as np
+
+from handcue.hand.synthetic import gestures
+from handcue.hand.synthetic.performer import AIM, PLACE, RISE, ROLL, Performer, X, Y, Z
+
+# Shapes that are close to a gesture's, yet none of them.
+_OTHER_SHAPES = (
+    ("sccs", "folded"),
+    ("sccs", "out"),
+    ("cccs", "out"),
+    ("cccs", "tucked"),
+    ("ssps", "2"),
+    ("spss", "1"),
+    ("sccc", "out"),
+    ("pppp", "1"),
+    ("kkkk", "opposed"),
+    ("cscc", "tucked"),
+)
+
+
+def _drift(p: Performer) -> None:
+    gestures.relax(p, p.between(0.6, 1.3))
+    p.move(p.between(0.1, 1.2))
+
+
+def _rest(p: Performer) -> None:
+    """Lying on a desk or a lap, or hanging down."""
+    rise, roll = p.pick((0, 0), (0, 80), (0, 160), (-70, 80))
+    aim = (p.between(-10, 70), rise + p.between(-20, 15), roll + p.between(-20, 20), 0)
+    shape = p.pick(p.shape("rrrr", "loose"), p.shape("rrrr", "beside"), p.shape("ssss", "loose"))
+    p.move(p.between(0.6, 1.2), shape, aim, gestures.somewhere(p) - (0, 0.2, 0))
+    p.move(p.between(0.8, 3.5))
+
+
+def _wiggle(p: Performer) -> None:
+    gestures.relax(p, p.between(0.4, 0.8))
+    seconds = p.between(0.8, 2.2)
+    progress = p.progress(seconds)
+    channels = p.pick((0, 1, 2, 3), (4, 5, 6, 7), (RISE,), (ROLL,), (Y,), (Z,), (X, Y, Z))
+    phase = 2 * np.pi * progress * seconds * p.between(0.8, 2.8)
+    size = np.sin(np.pi * progress) * (p.between(0.01, 0.04) if channels[0] >= X else p.between(8, 25))
+    p.play_channels({c: size * np.sin(phase + p.between(0, 3)) for c in channels})
+
+
+def _gesticulate(p: Performer) -> None:
+    for _ in range(p.pick(2, 3, 4)):
+        aim = (p.between(-15, 60), p.between(-15, 50), p.between(0, 170), p.between(-15, 15))
+        place = gestures.somewhere(p) * p.between(1, 2.2)
+        p.move(p.between(0.35, 0.9), p.shape("rrrr", p.pick("loose", "out")), aim, place)
+        p.move(p.between(0.01, 0.3))
+
+
+def _steer(p: Performer) -> None:
+    """Aiming at things, as with a cursor: the shape of a swipe, but slow or short."""
+    shape = p.pick(gestures.pointing(p), p.shape("ssss", "out"))
+    p.move(p.between(0.5, 0.9), shape, p.pick(gestures.forward, gestures.palm_away)(p))
+    for _ in range(p.pick(2, 3, 4)):
+        step = p.rng.normal(0, (0.07, 0.05, 0.015))
+        seconds = 0.45 + float(np.linalg.norm(step)) * p.between(6, 12)
+        p.move(seconds, aim=p.state[AIM] + p.rng.normal(0, 5, 4), place=p.state[PLACE] * 0.8 + step)
+        p.move(p.between(0.05, 0.7))
+
+
+def _other_pose(p: Performer) -> None:
+    thumbs_down = (p.between(20, 70), p.between(-15, 20), p.between(-100, -60), 0)
+    other = p.shape(*p.pick(*_OTHER_SHAPES)), p.pick(gestures.either_way, gestures.forward)(p)
+    shape, aim = p.pick(other, other, other, other, (p.shape("cccc", "out"), thumbs_down))
+    p.move(p.between(0.6, 1.0), shape, aim, gestures.somewhere(p))
+    p.move(p.between(0.8, 2.5))
+    gestures.relax(p, p.between(0.6, 1.0))
+
+
+def idle(p: Performer) -> None:
+    p.pick(_drift, _drift, _rest, _wiggle, _gesticulate, _steer, _other_pose)(p)

@@ -1,0 +1,151 @@
+"""Rates from a protocol's counts, per label and overall, with bootstrap intervals."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from handcue.errors import InputError
+from handcue.formats.contests import everyday_label
+from handcue.hand.event import Span
+from handcue.hand.skeleton import Floats
+from handcue.hand.synthetic import POSES
+from handcue.scoring.protocols import PROTOCOLS, Tally, frame_jaccard
+
+_COUNTS = ("gestures", "hits", "false_positives", "forgiven")
+_RESAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One stream's true and predicted gestures, both in frames or both in seconds."""
+
+    truth: Sequence[Span]
+    predictions: Sequence[Span]
+    frame_times: Floats | None = None
+    """The time of each frame number, where spans count frames and the times are known."""
+
+
+def score(
+    attempts: Sequence[Attempt],
+    protocol: str,
+    *,
+    in_frames: bool,
+    duration_s: float | None = None,
+    poses: Collection[str] = (),
+) -> dict[str, Any]:
+    """The figures of docs/scoring.md, ready for JSON. A figure that cannot be known is None."""
+    attempts = _in_true_labels(attempts)
+    tallies = [PROTOCOLS[protocol](attempt.truth, attempt.predictions) for attempt in attempts]
+    labels = sorted({label for tally in tallies for _, label in tally.counts})
+    counts = np.array(
+        [[[tally.counts[what, label] for label in labels] for what in _COUNTS] for tally in tallies]
+    )
+    if not counts.size or not counts[:, 0].any():
+        raise InputError("there are no true gestures to score against")
+    jaccards = [frame_jaccard(a.truth, a.predictions, unit=int(in_frames)) for a in attempts]
+    per_stream = np.array([(jaccard or 0, jaccard is not None) for jaccard in jaccards])
+
+    def rates(stream_weights: Floats) -> dict[str, Floats]:
+        jaccard_sum, jaccard_count = (stream_weights @ per_stream).T
+        overall = _rates(np.tensordot(stream_weights, counts, 1), protocol)
+        return overall | {"frame_jaccard": _ratio(jaccard_sum, jaccard_count)}
+
+    size, total = len(attempts), counts.sum(axis=0)
+    result: dict[str, Any] = {"protocol": protocol, "streams": size}
+    result |= _figures(rates(np.ones((1, size))), total)
+    result["false_triggers_per_hour"] = duration_s and 3600 * result["false_positives"] / duration_s
+    result |= _latencies(attempts, tallies, in_frames, poses)
+    if protocol == "shrec22":
+        result["delay_frames"] = _contest_delay(tallies) if in_frames else None
+    draws = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), _RESAMPLES)
+    result["intervals"] = {
+        name: np.quantile(values, (0.025, 0.975)).tolist() if size > 1 else None
+        for name, values in rates(draws).items()
+    }
+    result["per_class"] = {
+        label: _figures(_rates(total[None, :, column, None], protocol), total[:, column, None])
+        for column, label in enumerate(labels)
+    }
+    return result
+
+
+def _in_true_labels(attempts: Sequence[Attempt]) -> list[Attempt]:
+    """Let `thumbs_up` answer a contest's ONE, and so on."""
+    known = {span.label for attempt in attempts for span in attempt.truth}
+    twins = {everyday_label(label.upper()): label for label in sorted(known)}
+
+    def translate(span: Span) -> Span:
+        twin = twins.get(everyday_label(span.label.upper()), span.label)
+        return span if span.label in known else replace(span, label=twin)
+
+    return [replace(a, predictions=[translate(span) for span in a.predictions]) for a in attempts]
+
+
+def _ratio(top: Floats, bottom: Floats) -> Floats:
+    return np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0)  # type: ignore[no-any-return]
+
+
+def _rates(counts: Floats, protocol: str) -> dict[str, Floats]:
+    """From counts of shape (samples, what, label)."""
+    gestures, hits, false, forgiven = counts.transpose(1, 0, 2)
+    present = gestures > 0
+
+    def pooled(top: Floats, bottom: Floats = gestures) -> Floats:
+        return _ratio(top.sum(1), bottom.sum(1))
+
+    def by_class(top: Floats, bottom: Floats = gestures) -> Floats:
+        return _ratio((_ratio(top, bottom) * present).sum(1), present.sum(1))
+
+    rates = {
+        "detection_rate": pooled(hits),
+        "false_positive_rate": pooled(false),
+        "jaccard": by_class(hits, gestures + false),
+    }
+    if protocol == "shrec22":
+        # A label that the truth lacks has no rate of its own, but its errors must still count.
+        foreign = pooled(false * ~present)
+        rates["detection_rate"] = by_class(hits)
+        rates["false_positive_rate"] = by_class(false) + foreign
+        rates["false_positive_rate_unforgiven"] = by_class(false + forgiven) + foreign
+    if protocol == "strict":
+        rates["precision"] = pooled(hits, hits + false)
+        rates["recall"] = pooled(hits)
+        rates["f1"] = pooled(2 * hits, gestures + hits + false)
+    return rates
+
+
+def _figures(rates: dict[str, Floats], counts: Floats) -> dict[str, Any]:
+    totals = dict(zip(_COUNTS, counts.sum(axis=1).tolist(), strict=True))
+    known = {name: float(rate[0]) if totals["gestures"] else None for name, rate in rates.items()}
+    return known | totals | {"misses": totals["gestures"] - totals["hits"]}
+
+
+def _latencies(
+    attempts: Sequence[Attempt], tallies: Sequence[Tally], in_frames: bool, poses: Collection[str]
+) -> dict[str, float | None]:
+    """A pose is timed from its true start, and a movement from its true end."""
+    waits: dict[bool, list[float]] = {True: [], False: []}
+    for attempt, tally in zip(attempts, tallies, strict=True):
+        times = attempt.frame_times
+        for true, predicted in tally.matches:
+            if predicted.announced is None or (in_frames and times is None):
+                continue
+            held = true.label in poses or everyday_label(true.label) in POSES
+            moments = np.array([true.start if held else true.end, predicted.announced])
+            if times is not None:
+                moments = times.take(moments.astype(int), mode="clip")
+            waits[held].append(float(moments[1] - moments[0]))
+    return {
+        f"{kind}_latency_s": float(np.median(waits[held])) if waits[held] else None
+        for kind, held in (("static", True), ("dynamic", False))
+    }
+
+
+def _contest_delay(tallies: Sequence[Tally]) -> float | None:
+    delays: dict[str, list[float]] = {}
+    for _, predicted in (match for tally in tallies for match in tally.matches):
+        if predicted.announced is not None:
+            delays.setdefault(predicted.label, []).append(predicted.announced - predicted.start)
+    return float(np.mean([np.mean(values) for values in delays.values()])) if delays else None

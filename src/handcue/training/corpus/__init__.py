@@ -1,0 +1,1 @@
+"""The many sources that the `default` model learns from, under its everyday labels."""
