@@ -27,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser.parse_args(argv)
     try:
         with warnings.catch_warnings(action="always", category=InputWarning):
-            warnings.showwarning = lambda message, *_: say(f"warning: {message}")  # type: ignore[assignment]
+            warnings.showwarning = lambda message, *_: say(f"warning: {message}")
             args.run(args)
             sys.stdout.flush()
     except BrokenPipeError:

@@ -11,7 +11,9 @@ from handcue.formats.download import cache_folder, download
 
 def register(commands: options.Commands) -> None:
     group = commands.add_parser("dataset", help="Download a contest's data.")
-    parser = options.add_command(group.add_subparsers(metavar="ACTION", required=True), "download", run)
+    parser = options.add_command(
+        group.add_subparsers(metavar="ACTION", required=True), "download", run
+    )
     parser.add_argument("name", choices=CONTESTS)
     parser.add_argument("--to", type=Path, metavar="DIR", help="default: the cache")
     parser.add_argument("--mirror", metavar="URL", help="default: the organisers' site")

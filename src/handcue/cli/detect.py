@@ -34,7 +34,9 @@ def run(args: argparse.Namespace) -> None:
     if args.output:
         options.check_output(args.output, [*args.files, Path(args.model)])
         ending = args.output.suffix[1:].lower()
-    text = render(_detections(args), args.format or (ending if ending in ("csv", "jsonl") else "table"))
+    text = render(
+        _detections(args), args.format or (ending if ending in ("csv", "jsonl") else "table")
+    )
     if args.output:
         write_atomically(args.output, text.encode())
     else:

@@ -35,7 +35,9 @@ def register(commands: options.Commands) -> None:
     parser.add_argument("truth", type=Path, metavar="TRUTH")
     parser.add_argument("predicted", type=Path, metavar="PREDICTED")
     parser.add_argument("--protocol", choices=PROTOCOLS, required=True)
-    parser.add_argument("--fps", type=options.positive, help="for latency, if the files count frames")
+    parser.add_argument(
+        "--fps", type=options.positive, help="for latency, if the files count frames"
+    )
     parser.add_argument(
         "--duration",
         type=options.positive,
@@ -53,7 +55,9 @@ def register(commands: options.Commands) -> None:
 
 def run_score(args: argparse.Namespace) -> None:
     """Score a file of predictions against the true gestures."""
-    _show(score_files(args.truth, args.predicted, args.protocol, args.fps, args.duration), args.json)
+    _show(
+        score_files(args.truth, args.predicted, args.protocol, args.fps, args.duration), args.json
+    )
 
 
 def run_evaluate(args: argparse.Namespace) -> None:
@@ -85,5 +89,9 @@ def _show(result: dict[str, Any], as_json: bool) -> None:
     for key, interval in result["intervals"].items():
         bounds = " to ".join(f"{bound:.3f}" for bound in interval or ())
         rows.append((key.replace("_", " "), _cell(result[key]), bounds))
-    rows += [(text, f"{result[key]:.2f}", "") for key, text in _EXTRAS.items() if result.get(key) is not None]
+    rows += [
+        (text, f"{result[key]:.2f}", "")
+        for key, text in _EXTRAS.items()
+        if result.get(key) is not None
+    ]
     print(aligned(rows), end="")

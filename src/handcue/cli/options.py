@@ -41,7 +41,10 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("input options, for what a file does not say")
     group.add_argument("--tracker", type=str.lower, choices=[*TRACKERS, MediaPipe.name])
     group.add_argument(
-        "--image-size", type=_image_size, metavar="WxH", help="of the images behind MediaPipe landmarks"
+        "--image-size",
+        type=_image_size,
+        metavar="WxH",
+        help="of the images behind MediaPipe landmarks",
     )
     group.add_argument("--mirrored", action="store_true", help="those images were flipped")
     group.add_argument("--hand", type=str.lower, choices=HANDS, help="the person's own hand")
@@ -53,7 +56,7 @@ def read_options(args: argparse.Namespace) -> ReadOptions:
         raise InputError(f"--image-size and --mirrored are for mediapipe, not {args.tracker}")
     if args.mirrored and not args.image_size:
         raise InputError("--mirrored also needs --image-size WxH")
-    camera = args.image_size and MediaPipe(*args.image_size, mirrored=args.mirrored)
+    camera = args.image_size and MediaPipe(args.image_size[0], args.image_size[1], args.mirrored)
     return ReadOptions(camera or args.tracker, args.fps, args.hand)
 
 
@@ -84,7 +87,9 @@ def add_dataset_options(parser: argparse.ArgumentParser) -> None:
         "or a folder of recordings with NAME.labels.csv files",
     )
     parser.add_argument(
-        "--labels", metavar="FILE", help='a contest label file, or "contest" or "revised" for shrec21'
+        "--labels",
+        metavar="FILE",
+        help='a contest label file, or "contest" or "revised" for shrec21',
     )
     add_input_options(parser)
 

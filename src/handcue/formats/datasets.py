@@ -79,7 +79,9 @@ def locate(source: str | Path) -> Path:
 
 def contest_labels_near(path: Path, split: str) -> Path | None:
     """SHREC'21's original labels, which are published beside the archives."""
-    files = (folder / f"annotations_{split}_old.txt" for folder in (path, *path.resolve().parents[:2]))
+    files = (
+        folder / f"annotations_{split}_old.txt" for folder in (path, *path.resolve().parents[:2])
+    )
     return next((file for file in files if file.is_file()), None)
 
 
@@ -105,7 +107,9 @@ def _own_streams(folder: Path, options: ReadOptions) -> Iterator[Stream]:
                         f"runs from {recording.times.min():g} to {recording.times.max():g} s"
                     )
             name = base.relative_to(folder)
-            yield Stream(name.as_posix(), recording, spans, name.parts[0] if name.parts[1:] else None)
+            yield Stream(
+                name.as_posix(), recording, spans, name.parts[0] if name.parts[1:] else None
+            )
 
 
 def _open_contest(
@@ -115,7 +119,7 @@ def _open_contest(
     numbered = {int(f.stem): f for f in files if f.stem.isdecimal() and f.suffix.lower() == ".txt"}
     if not numbered:
         raise InputError(
-            f"{part}: found neither a contest's numbered streams nor recordings with NAME.labels.csv"
+            f"{part}: found neither a contest's streams nor recordings with NAME.labels.csv"
         )
     split = "test" if "test" in part.name else "training" if "training" in part.name else split
     source, content = _label_file(part, files, split, labels)

@@ -67,7 +67,9 @@ def _by_header(
         raise InputError("the joints' numbers have gaps")
     values, words = table.read(columns, texts, triples=sizes == {1})
     rows = np.repeat(np.arange(len(values)), len(hands))
-    frames = Frames(values.reshape(len(rows), -1, 3), joint_keys=keys, lines=table.line_numbers[rows])
+    frames = Frames(
+        values.reshape(len(rows), -1, 3), joint_keys=keys, lines=table.line_numbers[rows]
+    )
     if hand is not None and len(hands) == 1:
         frames.hands = stated_hands(words[hand], table.line_numbers)
     else:

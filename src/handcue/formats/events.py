@@ -54,8 +54,16 @@ def _table(detection: Detection) -> str:
     rows = [("gesture", "hand", "start", "end", "announced", "confidence")]
     for span in spans_of(detection.events):
         assert span.hand is not None
-        numbers = span.start, span.end, span.announced, confidences[span.label, span.hand, span.start]
-        label, (start, end, announced, confidence) = printable(span.label), (f"{n:.2f}" for n in numbers)
+        numbers = (
+            span.start,
+            span.end,
+            span.announced,
+            confidences[span.label, span.hand, span.start],
+        )
+        label, (start, end, announced, confidence) = (
+            printable(span.label),
+            (f"{n:.2f}" for n in numbers),
+        )
         rows.append((label, span.hand, start, end, announced, confidence))
     return f"{printable(detection.file)}\n{aligned(rows, text_columns=2)}"
 

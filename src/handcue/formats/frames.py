@@ -151,7 +151,7 @@ def _times(
     if not 1 / MAX_GAP_S <= fps <= MAX_FPS:
         raise InputError(f"the frame rate must be from {1 / MAX_GAP_S} to {MAX_FPS}, not {fps}")
     if frames.frame_numbers is not None:
-        return (frames.frame_numbers[rows] - frames.frame_numbers[0]) / fps  # type: ignore[no-any-return]
+        return (frames.frame_numbers[rows] - frames.frame_numbers[0]) / fps
     left = hands == "left"
     return (np.where(left, np.cumsum(left), np.cumsum(~left)) - 1) / fps
 

@@ -44,7 +44,10 @@ def json_objects(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
 
 
 def parse_json(text: str) -> Frames:
-    lines, joints, times, hands, facings, numbers = [], [], [], [], [], []
+    lines, joints, facings = [], [], []
+    times: list[object] = []
+    hands: list[object] = []
+    numbers: list[object] = []
     tracker, keys, unit = None, None, 1.0
     objects = json_objects(text)
     for line, row in objects:
@@ -54,20 +57,23 @@ def parse_json(text: str) -> Frames:
         if not named and not roles.keys() & {"joints", "time", "frame"}:
             continue  # a header or a note
         try:
-            value = row.get(roles.get("joints"))
+            value = row.get(roles.get("joints", ""))
             if isinstance(value, dict):
                 named = _roles(tuple(value))[1]
             if named:
                 source = value if isinstance(value, dict) else row
-                keys, value = list(named), [source[name] for axes in named.values() for name in axes]
+                keys, value = (
+                    list(named),
+                    [source[name] for axes in named.values() for name in axes],
+                )
             joints.append(_points(value))
-            facings.append(_points(row.get(roles.get("facing"))))
+            facings.append(_points(row.get(roles.get("facing", ""))))
         except (TypeError, ValueError, KeyError, OverflowError):
             raise InputError(f"line {line}: each joint must be three numbers") from None
         unit = names.seconds_per_unit(roles.get("time", "")) or unit
-        tracker = tracker or row.get(roles.get("tracker"))
+        tracker = tracker or row.get(roles.get("tracker", ""))
         for values, role in ((times, "time"), (hands, "hand"), (numbers, "frame")):
-            values.append(row.get(roles.get(role)))
+            values.append(row.get(roles.get(role, "")))
         lines.append(line)
     if all(points is None for points in joints):
         raise InputError('no row has joints, such as "joints": [[x, y, z], ...]')
@@ -83,7 +89,7 @@ def parse_json(text: str) -> Frames:
 
 
 @functools.lru_cache(maxsize=64)
-def _roles(fields: tuple[str, ...]) -> tuple[dict[Any, Any], dict[tuple[int, ...], list[str]]]:
+def _roles(fields: tuple[str, ...]) -> tuple[dict[str, str], dict[tuple[int, ...], list[str]]]:
     """The field that plays each role, and the fields that are single joints or coordinates."""
     roles = {}
     for field in reversed(fields):
@@ -110,7 +116,9 @@ def _points(value: Any) -> Floats | None:
     if isinstance(value, dict):
         value = [value]
     if isinstance(value[0], dict):
-        value = [[{k.lower(): v for k, v in point.items()}[axis] for axis in "xyz"] for point in value]
+        value = [
+            [{k.lower(): v for k, v in point.items()}[axis] for axis in "xyz"] for point in value
+        ]
     points = np.array(value, dtype=np.float64)
     if points.ndim > 1 and points.shape[-1] != 3:
         raise ValueError

@@ -25,7 +25,9 @@ _SECONDS_PER = {
     **dict.fromkeys(("us", "usec", "micros", "microseconds"), 1e-6),
     **dict.fromkeys(("ns", "nanos", "nanoseconds"), 1e-9),
 }
-_KNOWN_WORDS = sorted({*_FINGERS, *_RANKS, *_FILLER, *HANDS, "wrist", "palm", *"xyz"}, key=len)[::-1]
+_KNOWN_WORDS = sorted({*_FINGERS, *_RANKS, *_FILLER, *HANDS, "wrist", "palm", *"xyz"}, key=len)[
+    ::-1
+]
 _KNOWN_WORD = re.compile("|".join(_KNOWN_WORDS) + r"|\d+")
 
 WRIST_KEY, PALM_KEY = (-1, 0), (-1, 1)

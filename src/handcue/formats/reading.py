@@ -30,9 +30,13 @@ def read(
 def parse_recording(content: bytes, options: ReadOptions) -> Recording:
     if content.startswith(ZIP_MAGIC):
         saved = parse_saved(content)
-        frames = Frames(saved.joints, saved.hand, saved.times, tracker=saved.tracker, facing=saved.facing)
+        frames = Frames(
+            saved.joints, saved.hand, saved.times, tracker=saved.tracker, facing=saved.facing
+        )
         return saved if options == ReadOptions() else to_recording(frames, options)
     if content.startswith(NPY_MAGIC):
         return to_recording(parse_npy(content), options)
     text = decode(content)
-    return to_recording(parse_json(text) if looks_like_json(text) else parse_delimited(text), options)
+    return to_recording(
+        parse_json(text) if looks_like_json(text) else parse_delimited(text), options
+    )

@@ -66,7 +66,9 @@ def _field(name: str) -> str:
 def _find_header(lines: list[str]) -> int | None:
     for index, line in enumerate(lines[:50]):
         separator = find_separator([line], 3)
-        if separator and {"label", "start", "end"} <= set(map(_field, split_cells(line, separator))):
+        if separator and {"label", "start", "end"} <= set(
+            map(_field, split_cells(line, separator))
+        ):
             return index
     return None
 
@@ -126,7 +128,11 @@ def _from_contest_lines(lines: list[str]) -> dict[str, list[Span]]:
         name, *cells = [c for cell in line.split(separator) if (c := cell.strip(' \t"'))] or [""]
         numbers = [bool(_CONTEST_NUMBER.fullmatch(cell)) for cell in cells]
         names_alone = name.isdecimal() or line.rstrip().endswith(f"{name};")
-        if not name or name[0] == "#" or (not streams and not any(numbers[1:3]) and not names_alone):
+        if (
+            not name
+            or name[0] == "#"
+            or (not streams and not any(numbers[1:3]) and not names_alone)
+        ):
             continue  # an empty row, a comment or a title
         spans = streams.setdefault(str(int(name)) if name.isdecimal() else name, [])
         starts = [index for index, is_number in enumerate(numbers) if not is_number or not index]

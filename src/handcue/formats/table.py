@@ -29,7 +29,9 @@ def is_number(cell: str) -> bool:
 
 def split_cells(line: str, separator: str) -> list[str]:
     try:
-        return [c.strip() for c in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+        return [
+            c.strip() for c in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        ]
     except csv.Error as error:
         raise InputError(f"not a table: {error}") from None
 
@@ -77,9 +79,11 @@ class Table:
             for index in range(first + has_header, len(lines))
             if (line := lines[index])
             and not line.isspace()
-            and not (line[0] == "#" and line[:4] != "#N/A")
+            and not (line[0] == "#" and line.count(separator) < width - 1)  # #REF! is no comment
             and not (has_header and line == lines[first])
         ]
+        if has_header and kept and _is_units_row(split_cells(lines[kept[0]], separator)):
+            del kept[0]
         if not kept:
             raise InputError("the table has no rows below its header")
         header = cells[:width] if has_header else None
@@ -117,7 +121,9 @@ class Table:
         rows = self.rows[first : first + _BATCH_LINES]
         for index, row in enumerate(rows):
             count = row.count(self.separator) + 1
-            if count != self.width and (count > self.width + 1 or count <= last_needed or row[-1] != self.separator):
+            if count != self.width and (
+                count > self.width + 1 or count <= last_needed or row[-1] != self.separator
+            ):
                 self._check_width(first + index, last_needed)
         names = self.separator.join(map(str, range(self.width + 1)))
         try:
@@ -128,8 +134,8 @@ class Table:
                 truncate_ragged_lines=True,
             )
         except pl.exceptions.PolarsError:
-            row = next((i for i, row in enumerate(rows) if row.count('"') % 2), 0)
-            raise InputError(f"line {self.line_numbers[first + row]}: broken quotes") from None
+            broken = next((i for i, row in enumerate(rows) if row.count('"') % 2), 0)
+            raise InputError(f"line {self.line_numbers[first + broken]}: broken quotes") from None
 
     def _check_width(self, row: int, last_needed: int) -> None:
         cells = split_cells(self.rows[row], self.separator)
@@ -149,8 +155,12 @@ class Table:
         text = pl.concat([cells.to_series(column) for column in columns])
         parts = 3 if triples else 1
         if triples:
-            lost = text.is_null() | text.str.strip_chars().str.to_lowercase().is_in([*_MISSING, "0", "0.0"])
-            found = text.str.extract_groups(r"^\W*?([-+\w.]+)[/;, ]+([-+\w.]+)[/;, ]+([-+\w.]+)\W*$")
+            lost = text.is_null() | text.str.strip_chars().str.to_lowercase().is_in(
+                [*_MISSING, "0", "0.0"]
+            )
+            found = text.str.extract_groups(
+                r"^\W*?([-+\w.]+)[/;, ]+([-+\w.]+)[/;, ]+([-+\w.]+)\W*$"
+            )
             text = pl.concat(
                 [p.fill_null(text).set(lost, "nan").rename("") for p in found.struct.unnest()]
             )
@@ -169,6 +179,11 @@ class Table:
 
 def _has_numbers(line: str, count: int) -> bool:
     return len(re.findall(r"\d+", line[:4000])) >= count
+
+
+def _is_units_row(cells: list[str]) -> bool:
+    words = [cell for cell in cells if cell.lower() not in _MISSING]
+    return len(words) > len(cells) / 2 and not any(map(is_number, words))
 
 
 def _is_sparse_row(line: str, separator: str, width: int) -> bool:

@@ -1,26 +1,26 @@
 """Causal resampling of an irregular stream to a steady rate."""
 
 import math
-from dataclasses import dataclass, field
 
 from handcue.hand.recording import MAX_GAP_S
 
 _SLACK_S = 1e-5  # so that rounding in the caller's clock cannot put a tick off by a frame
 
 
-@dataclass(slots=True)
 class Run:
     """Ticks of unbroken tracking. Frames are indices into one call's frames; -1 is the last
     tracked frame of the calls before."""
 
-    times: list[float] = field(default_factory=list)
-    before: list[int] = field(default_factory=list)
-    after: list[int] = field(default_factory=list)
-    """The frame that made each tick known."""
-    weights: list[float] = field(default_factory=list)
-    """How far each tick lies from `before` to `after`."""
-    lost_at: int | None = None
-    """The frame at which the hand had been gone too long, if that ended the run."""
+    __slots__ = ("frames", "lost_at", "times", "weights")
+
+    def __init__(self) -> None:
+        self.times: list[float] = []
+        self.frames: list[int] = []
+        """Two for each tick: the frame before it, and the frame after, which made it known."""
+        self.weights: list[float] = []
+        """The share of each of those frames in its tick."""
+        self.lost_at: int | None = None
+        """The frame at which the hand had been gone too long, if that ended the run."""
 
 
 class Clock:
@@ -55,10 +55,10 @@ class Clock:
             while (tick := self._next_tick) <= time + _SLACK_S:
                 if run is None:
                     runs.append(run := Run())
-                run.times.append(min(tick, time))
-                run.before.append(previous)
-                run.after.append(frame)
-                run.weights.append((tick - seen) / (time - seen) if tick < time else 1.0)
+                share = (tick - seen) / (time - seen) if tick < time else 1.0
+                run.times.append(tick if tick < time else time)
+                run.frames += (previous, frame)
+                run.weights += (1 - share, share)
                 self._tick_count += 1
                 self._next_tick = self._origin + self._tick_count * self._period
             previous, seen = frame, time

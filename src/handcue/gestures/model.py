@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -11,16 +12,23 @@ import numpy as np
 
 from handcue.errors import InputError
 from handcue.gestures.decoder import DecoderSettings
-from handcue.gestures.motion import Motion
+from handcue.gestures.motion import MOTION_SHAPE, Motion
+
+# ONNX Runtime reports usage to its maker unless this is set before it is first imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 FORMAT_VERSION = 1
 METADATA_KEY = "handcue"
+INPUTS = ["motion", "previous", "history"]
+OUTPUTS = ["readings", "next_previous", "next_history"]
 BUNDLED = ("default", "shrec21", "shrec22")
 _BUNDLED_FOLDER = Path(__file__).parent.parent / "models"
 _MAX_BYTES = 256 * 2**20
 _SIDES = {"left": "right", "Left": "Right", "LEFT": "RIGHT"}
 _SIDES |= {right: left for left, right in _SIDES.items()}
-_SIDE = re.compile(r"(?<![a-z])(?:left|right)(?![a-z])|(?:Left|Right)(?![a-z])|(?<![A-Z])(?:LEFT|RIGHT)(?![A-Z])")
+_SIDE = re.compile(
+    r"(?<![a-z])(?:left|right)(?![a-z])|(?:Left|Right)(?![a-z])|(?<![A-Z])(?:LEFT|RIGHT)(?![A-Z])"
+)
 
 
 def mirrored_label(label: str) -> str:
@@ -50,7 +58,7 @@ class ModelInfo:
         if fields["version"] > FORMAT_VERSION:
             raise InputError(f"it has format version {fields['version']}; upgrade handcue")
         labels, poses, optional = (tuple(fields[key]) for key in ("labels", "poses", "optional"))
-        decoder = DecoderSettings(**{key: float(v) for key, v in fields["decoder"].items()})
+        decoder = DecoderSettings(**fields["decoder"])
         if not 1 <= fields["rate"] <= 1000:
             raise InputError(f"its rate of {fields['rate']} is not between 1 and 1000")
         return cls(labels, fields["rate"], decoder, poses, optional, fields["training"])
@@ -62,27 +70,33 @@ class Model:
     def __init__(self, content: bytes, name: str = "model") -> None:
         import onnxruntime  # slow to import, and not needed to read or score files
 
-        onnxruntime.disable_telemetry_events()
+        onnxruntime.disable_telemetry_events()  # in case the app imported it before us
         options = onnxruntime.SessionOptions()
         # A step is too small to share between threads, and idle ones would spin.
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
         try:
-            session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
-            self.info = ModelInfo.from_json(session.get_modelmeta().custom_metadata_map[METADATA_KEY])
+            session = onnxruntime.InferenceSession(
+                content, options, ["CPUExecutionProvider"], enable_fallback=False
+            )
+            self._session = session
+            self.info = ModelInfo.from_json(
+                session.get_modelmeta().custom_metadata_map[METADATA_KEY]
+            )
+            self.initial_state = [np.zeros(v.shape, np.float32) for v in session.get_inputs()[1:]]
+            readings, _ = self.run(np.zeros((1, *MOTION_SHAPE), np.float32), self.initial_state)
+            if readings.shape != (1, 3, len(self.info.labels)):
+                raise InputError("its labels do not fit its network")
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise InputError(f"{name}: not a handcue model, or a damaged one") from error
-        self._session = session
-        self._inputs = [value.name for value in session.get_inputs()]
-        self._outputs = [value.name for value in session.get_outputs()]
-        self.initial_state = [np.zeros(v.shape, np.float32) for v in session.get_inputs()[1:]]
 
     def run(self, motion: Motion, state: list[Motion]) -> tuple[Motion, list[Motion]]:
         """The readings for any number of ticks, and the state after them."""
-        feed = dict(zip(self._inputs, (motion, *state), strict=True))
-        readings, *state = self._session.run(self._outputs, feed)
+        previous, history = state
+        feed = {"motion": motion, "previous": previous, "history": history}
+        readings, *state = self._session.run(OUTPUTS, feed)
         return readings, state
 
 

@@ -25,7 +25,7 @@ _RULER = (
     (INDEX[0], LITTLE[0]),
     *((finger[joint], finger[joint + 1]) for finger in FINGERS[1:] for joint in (0, 1)),
 )
-_STANDARD_SIZE_M = 0.165  # the root of the ruler's summed squares, on an average adult
+_STANDARD_SIZE_M = 0.162  # the root of the ruler's summed squares, on an average adult
 _SIZE_MEMORY_S = 0.3
 _CAMERA_DISTANCE_M = 0.4  # turns growth in the image into depth, without knowing the lens
 _INFERRED_HEADING_MEMORY_S = 8.0
@@ -114,11 +114,12 @@ class MotionStream:
     def _motion(self, run: Run, frames: Floats, facing_given: bool) -> Motion:
         if not run.times:
             return np.empty((0, *MOTION_SHAPE), np.float32)
-        before, ticks = frames.take(run.before, axis=0), frames.take(run.after, axis=0)
-        ticks -= before
-        ticks *= np.array(run.weights)[:, None]
-        ticks += before
-        followed = np.array(self._follow(ticks[:, _CENTRE.start : _SIZE + 1].tolist(), facing_given))
+        count = len(run.times)
+        pairs = frames.take(run.frames, axis=0).reshape(count, 2, -1)
+        ticks = (np.array(run.weights).reshape(count, 1, 2) @ pairs)[:, 0]
+        followed = np.array(
+            self._follow(ticks[:, _CENTRE.start : _SIZE + 1].tolist(), facing_given)
+        )
         followed = followed.reshape(-1, 4, 3)
         ticks[:, _CENTRE] = followed[:, 3]
         motion = ticks[:, : _CENTRE.stop].reshape(-1, *MOTION_SHAPE) @ followed[:, :3]

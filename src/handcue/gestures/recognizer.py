@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +37,7 @@ class _HandSpotter:
         columns = {column: name for column, name in enumerate(names) if name in labels}
         self._model, self._state = model, model.initial_state
         self._door = MotionStream(tracker, hand, model.info.rate)
-        self._decoder = Decoder(columns, hand, settings)
+        self._decoder = Decoder(columns, hand, settings, model.info.rate)
         self.time = -math.inf
 
     def feed(
@@ -49,7 +48,7 @@ class _HandSpotter:
         for run, motion in self._door.feed(joints, times, facing):
             if run.times:
                 readings, self._state = self._model.run(motion, self._state)
-                events += self._decoder.decode(readings, run.times, run.after, times)
+                events += self._decoder.decode(readings, run.times, run.frames[1::2], times)
             if (frame := run.lost_at) is not None:
                 events += [(frame, event) for event in self._decoder.close(times[frame])]
                 self._state = self._model.initial_state
@@ -80,7 +79,9 @@ class Recognizer:
         self.tracker = resolve_tracker(tracker)
         self.labels = _chosen_labels(self._model.info, only)
         """The labels that may fire."""
-        self._settings = _with_sensitivity(self._model.info.decoder, sensitivity)
+        if not 0 <= sensitivity <= 1:
+            raise InputError(f"sensitivity must be between 0 and 1, not {sensitivity}")
+        self._settings = self._model.info.decoder.with_sensitivity(sensitivity)
         self._shape = (self.tracker.joint_count, 3)
         self._lost = np.zeros(self._shape)
         self._hands: dict[Hand, _HandSpotter] = {}
@@ -108,7 +109,9 @@ class Recognizer:
         if not math.isfinite(time):
             raise InputError(f"time must be a number of seconds, not {time}")
         if time < spotter.time:
-            raise InputError(f"time runs backwards for the {hand} hand, from {spotter.time} to {time}")
+            raise InputError(
+                f"time runs backwards for the {hand} hand, from {spotter.time} to {time}"
+            )
         return [event for _, event in spotter.feed(frame.reshape(1, -1), [time], ahead)]
 
     def flush(self) -> list[Event]:
@@ -168,11 +171,3 @@ def _chosen_labels(info: ModelInfo, only: Iterable[str] | None) -> tuple[str, ..
     if unknown := [label for label in chosen if label not in info.labels]:
         raise InputError(f"the model has no label {unknown[0]!r}; it has {', '.join(info.labels)}")
     return chosen
-
-
-def _with_sensitivity(settings: DecoderSettings, sensitivity: float) -> DecoderSettings:
-    if not 0 <= sensitivity <= 1:
-        raise InputError(f"sensitivity must be between 0 and 1, not {sensitivity}")
-    odds = settings.threshold / (1 - settings.threshold) * math.exp(4 * (0.5 - sensitivity))
-    threshold = odds / (1 + odds)
-    return replace(settings, threshold=threshold, release=min(settings.release, threshold / 2))

@@ -25,7 +25,9 @@ def evaluate(
     model, contest = load_model(model), dataset.contest
     if only is None:
         asked = {everyday_label(span.label) for stream in dataset.streams for span in stream.spans}
-        only = [name for name in model.info.labels if name in asked or name not in model.info.optional]
+        only = [
+            name for name in model.info.labels if name in asked or name not in model.info.optional
+        ]
     attempts, only = [], list(only)
     for stream in dataset.streams:
         predictions = spans_of(detect(stream.recording, model, only=only, sensitivity=sensitivity))

@@ -32,10 +32,14 @@ def score_files(
     streams = _renamed_as_truth(predicted.streams, truth.streams, predicted_path)
     times = None
     if fps and truth.in_frames:
-        spans = [span for file in (truth.streams, streams) for stream in file.values() for span in stream]
+        spans = [
+            span for file in (truth.streams, streams) for stream in file.values() for span in stream
+        ]
         last = max((max(span.end, span.announced or 0) for span in spans), default=0)
         times = np.arange(min(last, _MAX_FRAME) + 1) / fps
-    attempts = [Attempt(spans, streams.get(name, []), times) for name, spans in truth.streams.items()]
+    attempts = [
+        Attempt(spans, streams.get(name, []), times) for name, spans in truth.streams.items()
+    ]
     with naming(truth_path):
         return score(attempts, protocol, in_frames=truth.in_frames, duration_s=duration_s)
 
@@ -60,5 +64,7 @@ def _renamed_as_truth(
     if extra := predicted.keys() - truth.keys():
         note(f"left out {len(extra)} streams that have no true labels")
     if absent := truth.keys() - predicted.keys():
-        note(f"says nothing about {len(absent)} of the true streams; their gestures count as missed")
+        note(
+            f"says nothing about {len(absent)} of the true streams; their gestures count as missed"
+        )
     return predicted

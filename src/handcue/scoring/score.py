@@ -62,7 +62,7 @@ def score(
     draws = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), _RESAMPLES)
     result["intervals"] = {
         name: np.quantile(values, (0.025, 0.975)).tolist() if size > 1 else None
-        for name, values in rates(draws).items()
+        for name, values in rates(draws.astype(float)).items()
     }
     result["per_class"] = {
         label: _figures(_rates(total[None, :, column, None], protocol), total[:, column, None])
@@ -84,7 +84,7 @@ def _in_true_labels(attempts: Sequence[Attempt]) -> list[Attempt]:
 
 
 def _ratio(top: Floats, bottom: Floats) -> Floats:
-    return np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0)  # type: ignore[no-any-return]
+    return np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0)
 
 
 def _rates(counts: Floats, protocol: str) -> dict[str, Floats]:

@@ -19,6 +19,9 @@ class Augmentation:
     """The spread, in radians, of a steady error in each bone's direction."""
     webcam_share: float = 0.0
     """The share of streams that get a single camera's poor depth."""
+    jitter_bank: Motion | None = None
+    """Ticks of a real tracker's jitter. Without it, a network takes jitter as a sign of the one
+    noisy source, and so of no gesture."""
 
 
 def _bone_matrices() -> tuple[Floats, Floats]:
@@ -50,19 +53,29 @@ def augment(motion: Motion, settings: Augmentation, rng: np.random.Generator) ->
     velocity = (view * reach) @ motion[:, :, VELOCITY].transpose(0, 2, 1)
 
     jitter = np.repeat(rng.uniform(0, 1, (count, 1, 1)) ** 2 * 0.0015, 3, axis=1)
-    webcam = rng.random(count) < settings.webcam_share
+    webcam = np.flatnonzero(rng.random(count) < settings.webcam_share)
     jitter[webcam] *= np.array([[1.5], [1.5], [3.0]])
-    pose[webcam, :, 2] *= rng.uniform(0.45, 1.2, (webcam.sum(), 1, 1)).astype(np.float32)
-    velocity[webcam, 2] *= rng.uniform(0.3, 1.2, (webcam.sum(), 1))
+    # A camera's depth is flattened and tilted, so only the image plane can be relied on.
+    depth = rng.normal((0, 0, 0.85), (0.25, 0.2, 0.22), (len(webcam), 3))
+    pose[webcam, :, 2] = np.einsum("sa,sjat->sjt", depth.clip(max=1.3), pose[webcam])
+    velocity[webcam, 2] *= rng.uniform(0.3, 1.2, (len(webcam), 1))
+    # A camera's idea of the hand's size wanders, and so does the depth that comes from it.
+    wander = _drift(count, ticks, rng, 0.1, 0.9)[webcam]
+    pose[webcam] *= np.exp(0.04 * wander[:, None, :1]).astype(np.float32)
+    velocity[webcam, 2] += 0.08 * wander[:, 1]
     noise = rng.random(pose.shape, np.float32) - np.float32(0.5)
     pose += noise * (3.5 * jitter[:, None]).astype(np.float32)
     velocity += np.diff(rng.normal(0, 1, (count, 3, ticks + 1))) * jitter * RATE
-    velocity += _drift(count, ticks, rng)
-    velocity[:, :, 0] = 0  # as the door gives it for a hand that has just appeared
+    velocity += 0.015 * _drift(count, ticks, rng, 0.03, 0.25)  # of an arm, or a worn sensor
 
     changed = np.empty_like(motion)
     changed[:, :, :VELOCITY] = pose.transpose(0, 3, 1, 2)
     changed[:, :, VELOCITY] = velocity.transpose(0, 2, 1)
+    if (bank := settings.jitter_bank) is not None:
+        for row in np.union1d(webcam, np.flatnonzero(rng.random(count) < 0.15)):
+            first = rng.integers(len(bank) - ticks)
+            changed[row] += rng.uniform(0.2, 1.3) * bank[first : first + ticks]
+    changed[:, 0, VELOCITY] = 0  # as the door gives it for a hand that has just appeared
     return changed
 
 
@@ -73,11 +86,13 @@ def _reshape_hands(count: int, bend: float, rng: np.random.Generator) -> Motion:
     bones = lengths * _TO_BONES + leans[0] * _ALONG + leans[1] * _ACROSS
     # Trackers put the wrist in different places.
     bones[:, ::4] += rng.normal(0, 0.08, (count, 1, 1)) * _ALONG
-    return (_TO_JOINTS @ bones).astype(np.float32)  # type: ignore[no-any-return]
+    return (_TO_JOINTS @ bones).astype(np.float32)
 
 
-def _drift(count: int, ticks: int, rng: np.random.Generator) -> Floats:
-    """The slow sway of an arm, or of a sensor on a moving head, in m/s."""
-    phases = rng.uniform(0.03, 0.25, (count, 3, 1)) * np.arange(ticks)
+def _drift(
+    count: int, ticks: int, rng: np.random.Generator, slowest: float, fastest: float
+) -> Floats:
+    """Three waves of about unit size for each stream, at some radians a tick."""
+    phases = rng.uniform(slowest, fastest, (count, 3, 1)) * np.arange(ticks)
     phases += rng.uniform(0, 2 * np.pi, (count, 3, 1))
-    return np.sin(phases) * rng.exponential(0.015, (count, 1, 1))
+    return np.sin(phases) * rng.exponential(1, (count, 1, 1))

@@ -8,6 +8,8 @@ import numpy as np
 
 from handcue.gestures.motion import MOTION_SHAPE, VELOCITY, Motion
 from handcue.hand.event import Span
+from handcue.hand.skeleton import Floats
+from handcue.hand.synthetic.performer import ease
 from handcue.training.clips import CLIP_RATE, Clip
 from handcue.training.targets import Targets, Vocabulary
 
@@ -34,6 +36,8 @@ class Source:
 class _Cutter:
     def __init__(self, source: Source) -> None:
         self._source = source
+        # With little room around the gestures, a seam needs ticks of its own.
+        self.glide_share = 0.85 if source.pause_s < 1 else 0.0
         by_label: dict[str, list[tuple[Clip, Span]]] = defaultdict(list)
         for clip in source.clips:
             for span in clip.spans:
@@ -49,7 +53,7 @@ class _Cutter:
             clip, span = examples[rng.integers(len(examples))]
             pause = self._source.pause_s
             start = span.start - 0.55 * pause * rng.random() ** 1.5
-            end = span.end + 0.2 + 0.4 * pause * rng.random()
+            end = span.end + pause * rng.uniform(0.05, 0.45)
         else:
             index = np.searchsorted(self._ends, rng.random() * self._ends[-1])
             clip, length = self._source.clips[index], rng.uniform(2.5, 6)
@@ -75,17 +79,26 @@ class Batches:
             # One source to a row: a hand does not change its tracker in mid-stream.
             cutter = self._cutters[np.searchsorted(self._shares, rng.random())]
             marks: list[Span] = []
-            filled = 0
+            filled, travel = 0, np.zeros(3)
             while filled < TICKS:
                 clip, start, end = cutter.cut(rng)
                 times = _warped_times(start, end, rng)
-                piece = _resample(clip.motion, times[: TICKS - filled])
-                spans = _move(clip.spans, times, filled)
-                if filled:
+                piece = _resample(clip.motion, times)
+                last_travel, travel = travel, piece[:, VELOCITY].sum(axis=0) / RATE
+                gliding = filled and rng.random() < cutter.glide_share
+                if gliding:
+                    way = -(last_travel + travel) / 2 * (rng.random() < 0.7)
+                    glide = _glide(motion[row, filled - 1], piece[0], way, rng)[: TICKS - filled]
+                    motion[row, filled : filled + len(glide)] = glide
+                    filled += len(glide)
+                piece, spans = piece[: TICKS - filled], _move(clip.spans, times, filled)
+                if filled and not gliding:
                     lead = spans[0].start * RATE - filled if spans else TICKS
                     _ease_from(motion[row, filled - 1], piece, min(rng.uniform(4, 12), lead + 2))
                 motion[row, filled : filled + len(piece)] = piece
-                ticks = np.minimum(times[: len(piece)] * CLIP_RATE, len(clip.motion) - 1).astype(int)
+                ticks = np.minimum(times[: len(piece)] * CLIP_RATE, len(clip.motion) - 1).astype(
+                    int
+                )
                 for label, unsure in clip.unsure.items():
                     targets.excuse(row, label, filled, unsure[ticks])
                 marks += spans
@@ -101,7 +114,7 @@ def _warped_times(start: float, end: float, rng: np.random.Generator) -> Motion:
     ticks = np.arange(int((end - start) * RATE * 2) + 2)
     steps = np.exp(speed + sway * np.sin(ticks * (2 * np.pi / period) + phase)) / RATE
     times = start + np.cumsum(steps) - steps[0]
-    return times[: max(int(np.searchsorted(times, end)), 2)]  # type: ignore[no-any-return]
+    return times[: max(int(np.searchsorted(times, end)), 2)]
 
 
 def _resample(motion: Motion, times: Motion) -> Motion:
@@ -124,6 +137,15 @@ def _move(spans: Sequence[Span], times: Motion, offset: int) -> list[Span]:
             start, end, due = (offset + np.interp(marks, times, np.arange(len(times)))) / RATE
             moved.append(Span(span.label, start, end, None if span.announced is None else due))
     return moved
+
+
+def _glide(last: Motion, first: Motion, way: Floats, rng: np.random.Generator) -> Motion:
+    """Ticks that take the hand along `way`, from one piece's end to where the next begins."""
+    progress = np.linspace(0, 1, rng.integers(7, 14))
+    progress += rng.random() * (ease(progress) - progress)
+    glide = last + (first - last) * progress[1:, None, None]
+    glide[:, VELOCITY] = np.diff(progress)[:, None] * way * RATE
+    return glide.astype(np.float32)
 
 
 def _ease_from(last: Motion, piece: Motion, ticks: float) -> None:

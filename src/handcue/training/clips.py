@@ -43,7 +43,8 @@ def clips_of(stream: Stream, unsure: Iterable[Span] = ()) -> Iterator[Clip]:
             if len(motion) < CLIP_RATE // 4:
                 continue
             first, last = run.times[0], run.times[-1]
-            known, doubtful = [], []
+            known: list[Span] = []
+            doubtful: list[Span] = []
             for span in spans + unsure:
                 start, end = max(span.start, first), min(span.end, last)
                 if end <= start or span.hand not in (None, hand):
@@ -68,8 +69,15 @@ def during(clip: Clip, spans: Iterable[Span], label: str | None = None) -> NDArr
 
 
 def joint_speed(motion: Motion) -> Motion:
-    """The mean speed of the joints at each tick, in m/s, over a fifth of a second."""
-    lag = min(CLIP_RATE // 5, len(motion) - 1)
+    """The speed of the fastest joint at each tick, in m/s, over a tenth of a second."""
+    lag = min(CLIP_RATE // 10, len(motion) - 1)
     positions = motion[:, :-1] + np.cumsum(motion[:, -1:], axis=0) / CLIP_RATE
-    distance = np.linalg.norm(positions[lag:] - positions[:-lag], axis=-1).mean(axis=-1)
+    distance = np.linalg.norm(positions[lag:] - positions[:-lag], axis=-1).max(axis=-1)
     return np.pad(distance * CLIP_RATE / lag, (lag // 2, lag - lag // 2), mode="edge")
+
+
+def renamed(clip: Clip, names: dict[str, str]) -> Clip:
+    """The clip under another set of labels, without those that `names` lacks."""
+    spans = tuple(replace(s, label=names[s.label]) for s in clip.spans if s.label in names)
+    unsure = {names[label]: mask for label, mask in clip.unsure.items() if label in names}
+    return Clip(clip.motion, spans, unsure)

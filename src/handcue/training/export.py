@@ -8,7 +8,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from handcue.gestures.model import METADATA_KEY, ModelInfo
+from handcue.gestures.model import INPUTS, METADATA_KEY, OUTPUTS, ModelInfo
 from handcue.gestures.motion import MOTION_SHAPE
 from handcue.training.network import Network
 
@@ -31,8 +31,8 @@ def export(network: Network, info: ModelInfo) -> bytes:
         program = torch.onnx.export(
             _Streaming(network).eval(),
             (torch.zeros(40, *MOTION_SHAPE), *network.initial_state()),
-            input_names=["motion", "previous", "history"],
-            output_names=["readings", "next_previous", "next_history"],
+            input_names=INPUTS,
+            output_names=OUTPUTS,
             dynamic_shapes=({0: torch.export.Dim("ticks")}, None, None),
             opset_version=18,
             dynamo=True,

@@ -43,7 +43,9 @@ class Features(nn.Module):
         parts = [
             along[:, [1, 2, 0, 2, 0, 1]],
             across[:, [2, 0, 1, 1, 2, 0]],
-            torch.cat([along, across, *(basis[:, b] - basis[:, a] for a, b in _REACHES + _BONES)], 1),
+            torch.cat(
+                [along, across, *(basis[:, b] - basis[:, a] for a, b in _REACHES + _BONES)], 1
+            ),
             basis[:, (*TIPS, VELOCITY)].flatten(1),
         ]
         self.part_sizes = [part.shape[1] for part in parts]

@@ -1,19 +1,16 @@
 """The training loop, with checkpoints to resume from."""
 
 import math
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-import safetensors.torch
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from handcue.errors import InputError
-from handcue.formats.atomic import write_atomically
+from handcue.gestures.decoder import DecoderSettings
 from handcue.training.augment import Augmentation, augment
 from handcue.training.batches import BATCH, Batches, Source
 from handcue.training.network import Network
@@ -22,7 +19,6 @@ from handcue.training.targets import Vocabulary
 _PEAK_RATE = 3e-3
 _WEIGHT_DECAY = 0.1
 _COVERAGE = 0.7
-_CHECKPOINT_EVERY_S = 20.0
 
 
 @dataclass(frozen=True)
@@ -32,6 +28,7 @@ class Lesson:
     sources: Sequence[Source]
     vocabulary: Vocabulary
     augmentation: Augmentation
+    decoder: DecoderSettings
 
 
 class Trainer:
@@ -68,7 +65,7 @@ class Trainer:
             for group in self._optimizer.param_groups:
                 group["lr"] = _PEAK_RATE * min(done / 0.04, 0.5 + 0.5 * math.cos(math.pi * done))
             self._optimizer.zero_grad()
-            loss.backward()  # type: ignore[no-untyped-call]
+            loss.backward()
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
             self._optimizer.step()
             self.step += 1

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from handcue.training.features import FEATURE_COUNT, Features
 
-WIDTH = 128
+WIDTH = 96
 DILATIONS = (1, 2, 4, 8, 16)
 HEADS = 4
 """Confidence, time since the start, time since the end, and "under way", for training only."""
@@ -18,7 +18,7 @@ class Block(nn.Module):
         self.dilation = dilation
         self.norm = nn.LayerNorm(WIDTH)
         self.taps = nn.Linear(3 * WIDTH, WIDTH)
-        self.mix = nn.Linear(WIDTH, WIDTH)
+        self.mix = nn.Linear(WIDTH, WIDTH, bias=False)
 
     def forward(self, hidden: Tensor, history: Tensor) -> tuple[Tensor, Tensor]:
         step = self.dilation
@@ -26,7 +26,9 @@ class Block(nn.Module):
         known = torch.cat([history, now], -2)
         taps = torch.cat([known[..., : -2 * step, :], known[..., step:-step, :], now], -1)
         active = _drop_channels(torch.relu(self.taps(taps)), 0.1, self.training)
-        return hidden + self.mix(active), known[..., -2 * step :, :]
+        # One operator in the exported graph, where a product and a sum would be two.
+        mixed = torch.addmm(hidden.flatten(0, -2), active.flatten(0, -2), self.mix.weight.T)
+        return mixed.view_as(hidden), known[..., -2 * step :, :]
 
 
 class Network(nn.Module):

@@ -15,8 +15,8 @@ from handcue.hand.event import Span
 from handcue.hand.skeleton import Floats
 from handcue.training.clips import CLIP_RATE, TAIL_S, Clip, joint_speed
 
-_STILL_M_S = 0.09
-POSE_WAIT_S = 0.5
+_STILL_M_S = 0.11
+POSE_WAIT_S = 0.45
 _MOVEMENT_SHARE = 0.9
 
 
@@ -45,7 +45,9 @@ def infer_vocabulary(clips: Iterable[Clip]) -> Vocabulary:
     labels = sorted(speeds)
     poses = tuple(label for label in labels if np.median(speeds[label]) < _STILL_M_S)
     waits = {
-        label: POSE_WAIT_S if label in poses else max(float(np.quantile(durations[label], 0.6)), 0.8)
+        label: POSE_WAIT_S
+        if label in poses
+        else max(float(np.quantile(durations[label], 0.6)), 0.8)
         for label in labels
     }
     return Vocabulary(waits, poses)

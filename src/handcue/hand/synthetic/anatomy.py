@@ -70,4 +70,4 @@ def _thumb(tips: Floats) -> Floats:
     outwards /= np.linalg.norm(outwards, axis=-1, keepdims=True)
     arcs = _THUMB_ARCS[np.searchsorted(_THUMB_REACH[:-1], reach)][..., None]
     joints = arcs.real * towards[:, None] + arcs.imag * outwards[:, None]
-    return np.insert(joints, 0, 0, axis=1) + _THUMB_BASE_MM  # type: ignore[no-any-return]
+    return np.insert(joints, 0, 0, axis=1) + _THUMB_BASE_MM

@@ -1,5 +1,6 @@
 """How the synthetic performer does each gesture, in the many ways that people do."""
 
+import itertools
 from collections.abc import Callable
 from functools import partial
 
@@ -31,6 +32,10 @@ def palm_away(p: Performer) -> _Aim:
 
 def palm_to_self(p: Performer) -> _Aim:
     return p.between(-10, 30), p.between(45, 95), p.between(140, 185), p.between(-10, 45)
+
+
+def palm_half_away(p: Performer) -> _Aim:
+    return p.between(-15, 30), p.between(45, 90), p.between(25, 75), p.between(-15, 25)
 
 
 def either_way(p: Performer) -> _Aim:
@@ -81,7 +86,7 @@ def _pose(
 
 
 def _swipe_shape(p: Performer) -> Floats:
-    flat = p.shape("ssss", p.pick("beside", "out", "loose"))
+    flat = p.shape("ssss", p.pick("beside", "out", "out", "loose"))
     flat[:4] += p.between(0, 20)
     two_fingers = p.shape(p.pick("sscc", "sspp", "sskk"), p.pick("out", "loose", "folded"))
     two_fingers[8:10] *= 0.3
@@ -90,25 +95,36 @@ def _swipe_shape(p: Performer) -> Floats:
 
 def _swipe(label: str, axis: int, sign: int, p: Performer) -> None:
     """From the arm, from the wrist, or both; then back, or on to something else."""
-    from_wrist = p.pick(p.between(0, 0.7), p.between(0, 0.7), 1.0)
+    from_wrist = p.pick(*[p.between(0, 0.7)] * 3, 1.0, 1.0)
     flick = from_wrist == 1
     stroke = np.zeros(PLACE.stop)
     stroke[axis] = sign * (p.between(0.17, 0.45) * (1 - from_wrist) + p.between(-0.01, 0.06))
     stroke[axis] *= 1 if axis == X else 0.75
     stroke[PLACE] += p.rng.normal(0, 0.12 * abs(stroke[axis]), 3)
-    swing = sign * from_wrist * p.between(50, 100)
+    swing = sign * from_wrist * p.between(42, 100)
     aim: _Aim
     if axis == Y:
-        aim = (p.between(-10, 25), p.between(10, 45) - 0.3 * swing, p.pick(0, 0, 170 * (sign > 0)), 0)
+        aim = (
+            p.between(-10, 25),
+            p.between(10, 45) - 0.3 * swing,
+            p.pick(0, 0, 170 * (sign > 0)),
+            0,
+        )
         stroke[RISE] = swing
     elif p.pick(True, True, True, False):
-        aim = (p.between(-10, 25), p.between(-5, 55), p.pick(90, 90, 70, 20), p.between(-10, 10))
+        aim = (
+            p.between(-15, 35),
+            p.between(-5, 40 if flick else 55),
+            p.pick(90, 90, 70, 20),
+            p.between(-10, 10),
+        )
         stroke[YAW], stroke[ROLL] = -swing, p.rng.normal(0, 15)
     else:
         aim = (p.between(-10, 20), p.between(55, 90), p.pick(0, 45, 90), 0)
         stroke[LEAN] = -0.75 * swing
     if flick:
-        stroke[:4] = p.between(0, 35) * (stroke[YAW] > 0 or stroke[RISE] < 0)
+        towards_palm = stroke[YAW] > 0 or stroke[RISE] < 0
+        stroke[:4] = p.between(0, 40) * (1 if towards_palm else -0.8)
     wind_up = p.between(0, 0.15) if flick else p.between(0.1, 0.5)
     shape, aim_before = _swipe_shape(p), np.array(aim) - wind_up * stroke[AIM]
     p.move(p.between(0.55, 1.1), shape, aim_before, somewhere(p) - wind_up * stroke[PLACE])
@@ -156,7 +172,7 @@ def _strokes(p: Performer, corners: list[complex], seconds: float) -> Floats:
     points = p.pick(points, points, points, -points.conj())
     legs = [
         begin + (end - begin) * ease(p.progress(seconds * p.between(0.8, 1.2)))
-        for begin, end in zip(points[:-1], points[1:], strict=True)
+        for begin, end in itertools.pairwise(points)
     ]
     return np.concatenate(legs)
 
@@ -183,7 +199,12 @@ def _close(label: str, p: Performer, opened: Floats, closed: Floats) -> None:
     p.move(p.between(0.1, 0.6))
     start, state = p.now, p.state
     reach = p.pick(0, 1) * np.array([0, p.between(-0.05, 0.01), p.between(-0.1, 0.05)])
-    p.move(p.between(0.15, 0.55), closed, state[AIM] - (0, p.between(0, 25), 0, 0), state[PLACE] + reach)
+    p.move(
+        p.between(0.15, 0.55),
+        closed,
+        state[AIM] - (0, p.between(0, 25), 0, 0),
+        state[PLACE] + reach,
+    )
     due = p.now + 0.1
     p.move(p.between(0.25, 1.6))
     p.mark(label, start, due)
@@ -210,7 +231,9 @@ def _tap(p: Performer) -> None:
     _prepare(p, pointing(p), p.pick(palm_away, forward)(p))
     p.move(p.between(0.1, 0.7))
     press = np.zeros(PLACE.stop)
-    finger, wrist, arm = p.pick((1, 0.5, 0.4), (1, 0.1, 0), (0.2, 1, 0.3), (0.1, 0.2, 1), (0.6, 0.6, 1))
+    finger, wrist, arm = p.pick(
+        (1, 0.5, 0.4), (1, 0.1, 0), (0.2, 1, 0.3), (0.1, 0.2, 1), (0.6, 0.6, 1)
+    )
     press[0], press[4] = finger * p.between(35, 60), finger * p.between(0, 20)
     press[RISE], press[Z] = -wrist * p.between(25, 50), -arm * p.between(0.06, 0.15)
     press[Y] = press[Z] * p.between(0, 0.4)
@@ -276,7 +299,7 @@ _POSES = {
     "two": ((("sscc", "folded"), ("sscc", "2")), (either_way,)),
     "three": ((("sscc", "out"), ("sssc", "folded"), ("sssp", "3")), (either_way,)),
     "four": ((("ssss", "folded"),), (either_way,)),
-    "ok": ((("psss", "0"),), (palm_away, lambda p: np.add(palm_away(p), (0, -10, 45, 0)))),
+    "ok": ((("psss", "0"),), (palm_away, palm_half_away)),
     "menu": ((("ssss", "out"),), (palm_to_self,)),
     "point": ((("sccc", "tucked"), ("sccc", "1"), ("sccc", "folded")), (forward, palm_away)),
     "open_palm": ((("ssss", "out"), ("ssss", "out"), ("ssss", "beside")), (palm_away,)),

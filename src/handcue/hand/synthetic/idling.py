@@ -3,6 +3,7 @@
 import numpy as np
 
 from handcue.hand.synthetic import gestures
+from handcue.hand.synthetic.anatomy import SPREAD
 from handcue.hand.synthetic.performer import AIM, PLACE, RISE, ROLL, Performer, X, Y, Z
 
 # Shapes that are close to a gesture's, yet none of them.
@@ -17,6 +18,10 @@ _OTHER_SHAPES = (
     ("pppp", "1"),
     ("kkkk", "opposed"),
     ("cscc", "tucked"),
+    ("prrr", "0"),
+    ("pkkk", "0"),
+    ("rrrr", "0"),
+    ("rsss", "opposed"),
 )
 
 
@@ -40,7 +45,9 @@ def _wiggle(p: Performer) -> None:
     progress = p.progress(seconds)
     channels = p.pick((0, 1, 2, 3), (4, 5, 6, 7), (RISE,), (ROLL,), (Y,), (Z,), (X, Y, Z))
     phase = 2 * np.pi * progress * seconds * p.between(0.8, 2.8)
-    size = np.sin(np.pi * progress) * (p.between(0.01, 0.04) if channels[0] >= X else p.between(8, 25))
+    size = np.sin(np.pi * progress) * (
+        p.between(0.01, 0.04) if channels[0] >= X else p.between(8, 25)
+    )
     p.play_channels({c: size * np.sin(phase + p.between(0, 3)) for c in channels})
 
 
@@ -66,7 +73,9 @@ def _steer(p: Performer) -> None:
 def _other_pose(p: Performer) -> None:
     thumbs_down = (p.between(20, 70), p.between(-15, 20), p.between(-100, -60), 0)
     other = p.shape(*p.pick(*_OTHER_SHAPES)), p.pick(gestures.either_way, gestures.forward)(p)
-    shape, aim = p.pick(other, other, other, other, (p.shape("cccc", "out"), thumbs_down))
+    on_the_cheek = p.shape("ssss", "beside"), gestures.palm_to_self(p)
+    on_the_cheek[0][SPREAD] *= 0.25
+    shape, aim = p.pick(*[other] * 6, on_the_cheek, (p.shape("cccc", "out"), thumbs_down))
     p.move(p.between(0.6, 1.0), shape, aim, gestures.somewhere(p))
     p.move(p.between(0.8, 2.5))
     gestures.relax(p, p.between(0.6, 1.0))

@@ -7,7 +7,7 @@ import numpy as np
 
 from handcue.hand.event import Span
 from handcue.hand.recording import Recording
-from handcue.hand.skeleton import WRIST, Floats
+from handcue.hand.skeleton import FINGERS, WRIST, Floats
 from handcue.hand.synthetic.gestures import GESTURES, relax
 from handcue.hand.synthetic.idling import idle
 from handcue.hand.synthetic.performer import FPS, Performer
@@ -57,7 +57,7 @@ def _as_tracked(joints: Floats, tracker: Tracker, rng: np.random.Generator) -> F
     # Joints that the canonical hand lacks all lie in the palm.
     tracked = np.repeat(joints[:, (WRIST, 9)].mean(1, keepdims=True), tracker.joint_count, axis=1)
     tracked[:, tracker.canonical_joints[::-1]] = joints[:, ::-1]
-    return (tracked + (0.15, 1.2, -0.35)) / tracker.axis_scale  # type: ignore[no-any-return]
+    return (tracked + (0.15, 1.2, -0.35)) / tracker.axis_scale
 
 
 def _photographed(joints: Floats, camera: MediaPipe, rng: np.random.Generator) -> Floats:
@@ -67,5 +67,8 @@ def _photographed(joints: Floats, camera: MediaPipe, rng: np.random.Generator) -
     depth = np.maximum(seen[..., 2:], 0.1)
     image = seen / depth
     relief = (depth - depth[:, :1]) / depth[:, :1]
-    image[..., 2:] = relief * rng.uniform(0.45, 1.1)
-    return 0.8 * image / camera.axis_scale + (0.5, 0.5, 0)  # type: ignore[no-any-return]
+    # The palm's depth and the fingers' are misjudged by different amounts.
+    knuckles = relief[:, [WRIST, *np.repeat([finger[0] for finger in FINGERS], 4)]]
+    flattening = rng.uniform(0.35, 1.1) * rng.uniform(0.6, 1.2, 2)
+    image[..., 2:] = flattening[0] * knuckles + flattening[1] * (relief - knuckles)
+    return 0.8 * image / camera.axis_scale + (0.5, 0.5, 0)

@@ -45,7 +45,9 @@ class Performer:
         self.doubts: list[Span] = []
         """Where a movement made in passing could fairly be given a label."""
         self._frames = 1
-        self._states = [np.concatenate([self.shape("rrrr", "loose"), (20, 30, 30, 0, 0, 0, 0)])[None]]
+        self._states = [
+            np.concatenate([self.shape("rrrr", "loose"), (20, 30, 30, 0, 0, 0, 0)])[None]
+        ]
 
     @property
     def now(self) -> float:
@@ -53,7 +55,7 @@ class Performer:
 
     @property
     def state(self) -> Floats:
-        return self._states[-1][-1].copy()  # type: ignore[no-any-return]
+        return self._states[-1][-1].copy()
 
     def between(self, low: float, high: float) -> float:
         return low + (high - low) * (0.5 + self._variety * (self.rng.random() - 0.5))
@@ -82,7 +84,8 @@ class Performer:
         if thumb.isdigit():
             tip, scatter = self.anatomy.fingertip(shape, int(thumb)) + (-3, -6, -5), 4
         else:
-            tip, scatter = _THUMB_TIPS_MM[thumb]
+            place, scatter = _THUMB_TIPS_MM[thumb]
+            tip = np.array(place)
         shape[-3:] = tip + self.rng.normal(0, scatter * self._variety, 3)
         return shape
 
@@ -133,10 +136,15 @@ class Performer:
         x, y, z = np.eye(3)
         turns = turn(lean * z) @ turn(yaw * y) @ turn((rise - np.pi / 2) * x) @ turn(roll * y)
         local = self.anatomy.joints(states[:, SHAPE]) / 1000
-        return local @ turns.transpose(0, 2, 1) + states[:, None, PLACE]  # type: ignore[no-any-return]
+        return local @ turns.transpose(0, 2, 1) + states[:, None, PLACE]
 
     def _sway(self, frames: int) -> Floats:
         rng, times = self.rng, np.arange(frames)[:, None, None] / FPS
         hertz = rng.uniform(0.5, 1.5, (len(_SWAY), 4)) * (0.15, 0.5, 1.3, 4.0)
-        waves = np.sin(2 * np.pi * (times * hertz + rng.random(hertz.shape))) @ (1.5, 0.7, 0.3, 0.08)
-        return waves * _SWAY * self.between(0, 1.4)  # type: ignore[no-any-return]
+        waves = np.sin(2 * np.pi * (times * hertz + rng.random(hertz.shape))) @ (
+            1.5,
+            0.7,
+            0.3,
+            0.08,
+        )
+        return waves * _SWAY * self.between(0, 1.4)

@@ -1,122 +1,103 @@
 """The `default` model's lesson: every source, under labels that mean what people expect."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from handcue.formats.contests import everyday_label
-from handcue.formats.datasets import Stream, open_dataset
-from handcue.gestures.motion import VELOCITY
-from handcue.hand.event import Span
-from handcue.hand.rotation import turn
-from handcue.hand.skeleton import KNUCKLES, WRIST
+from handcue.errors import InputError
+from handcue.formats.datasets import Stream
+from handcue.gestures.decoder import DecoderSettings
 from handcue.hand.synthetic import GESTURES, POSES
-from handcue.hand.trackers import MediaPipe
+from handcue.hand.trackers import MediaPipe, Tracker
 from handcue.training.augment import Augmentation
 from handcue.training.batches import Source
-from handcue.training.clips import CLIP_RATE, Clip, clips_of, during
-from handcue.training.corpus import recorded
-from handcue.training.corpus.prompts import prompted_clips
-from handcue.training.corpus.shapes import excuse_lookalikes, last_until_release
+from handcue.training.clips import Clip
+from handcue.training.corpus import recorded, variants
+from handcue.training.corpus.shapes import excuse_lookalikes
 from handcue.training.corpus.synthetic import synthetic_clips
 from handcue.training.loop import Lesson
 from handcue.training.targets import POSE_WAIT_S, Vocabulary
 
 OPTIONAL = ("point", "open_palm", "fist", "swipe_up", "swipe_down")
-_REPEATING_WAIT_S = 1.2
 _SWIPES = ("swipe_left", "swipe_right")
-_TRACKERS = ("webxr", MediaPipe(1280, 720), "leap")
-_WEIGHTS = {
-    "shrec21": 0.19,
-    "shrec22": 0.19,
-    "synthetic": 0.27,
-    "webcam": 0.07,
-    "photos": 0.05,
-    "leap": 0.02,
-    "conversation": 0.14,
-    "quick swipes": 0.07,
+_WAITS_S = {
+    **dict.fromkeys(GESTURES, np.inf),
+    **dict.fromkeys(POSES, POSE_WAIT_S),
+    **dict.fromkeys(("deny", "wave", "knob"), 1.2),
 }
+# Swipes are brief and seldom made by accident; talking hands often grab, pinch and wave.
+_DECODER = DecoderSettings(
+    threshold=0.8,
+    label_thresholds={
+        **dict.fromkeys((*_SWIPES, "swipe_up", "swipe_down"), 0.55),
+        **dict.fromkeys(("grab", "pinch", "ok", "menu", "wave"), 0.95),
+    },
+)
+_TRACKERS: tuple[str | Tracker, ...] = ("webxr", "webxr", "leap", *[MediaPipe(1280, 720)] * 2)
+_WEIGHTS = {
+    "shrec21": 16,
+    "shrec22": 15,
+    "synthetic": 28,
+    "webcam": 7,
+    "photos": 4,
+    "leap": 2,
+    "conversation": 10,
+}
+_LIVELY_WEIGHT = 9
+_IN_A_ROW_WEIGHT = 2
 
 
-def everyday_lesson(folder: Path, seed: int, left_out: Iterable[str] = ()) -> Lesson:
-    """`left_out` names sources, or people in them such as "webcam/a"."""
-    left_out, rng = set(left_out), np.random.default_rng(seed)
-
-    def kept(source: str, streams: Callable[[], Iterable[Stream]]) -> Iterator[Stream]:
-        if source not in left_out:
-            yield from (s for s in streams() if f"{source}/{s.person}" not in left_out)
-
-    labels = [*GESTURES, *_SWIPES, "circle", "tap"]
-    groups = {
-        "shrec21": map(_contest_clips, kept("shrec21", lambda: _shrec21(folder))),
-        "shrec22": map(_contest_clips, kept("shrec22", lambda: _shrec22(folder))),
-        "synthetic": [synthetic_clips(labels, _TRACKERS, 1500, seed)],
-        "webcam": map(prompted_clips, kept("webcam", lambda: recorded.webcam_prompts(folder))),
-        "photos": (
-            _photo_clips(photo, rng) for photo in kept("photos", lambda: recorded.held_photos(folder, 2.5, rng))
-        ),
-        "leap": map(_leap_clips, kept("leap", lambda: recorded.leap_clips(folder))),
-        "conversation": map(clips_of, kept("conversation", lambda: recorded.conversation(folder))),
-    }
-    clips = {
-        name: [excuse_lookalikes(clip) for part in group for clip in part]
-        for name, group in groups.items()
-    }
-    sources = [
-        Source(group, _WEIGHTS[name], gesture_share=0.55) for name, group in clips.items() if group
-    ]
+def everyday_lesson(folder: Path, seed: int, takes: int, left_out: Collection[str] = ()) -> Lesson:
+    """`takes` counts synthetic takes. `left_out` names sources, or people such as "webcam/a"."""
+    clips = _recorded_clips(folder, np.random.default_rng(seed), left_out)
+    # Swipes, circles and taps vary the most from person to person.
+    labels = [*GESTURES, *_SWIPES * 2, "circle", "tap"]
+    clips["synthetic"] = list(synthetic_clips(labels, _TRACKERS, takes, seed))
+    clips = {name: list(map(excuse_lookalikes, group)) for name, group in clips.items()}
+    sources = [Source(group, _WEIGHTS[name], gesture_share=0.55) for name, group in clips.items()]
+    sources.append(Source(variants.liveliest(clips["conversation"]), _LIVELY_WEIGHT))
     sources += [
-        Source(clips[name], _WEIGHTS["quick swipes"] / 4, 1.0, pause_s=0.5, labels=_SWIPES)
-        for name in ("shrec21", "shrec22", "synthetic", "webcam")
-        if clips[name]
-    ]
-    waits = dict.fromkeys(GESTURES, np.inf) | dict.fromkeys(POSES, POSE_WAIT_S)
-    waits |= dict.fromkeys(("deny", "wave", "knob"), _REPEATING_WAIT_S)
-    return Lesson(sources, Vocabulary(waits, POSES, OPTIONAL), Augmentation(webcam_share=0.25))
-
-
-def _shrec21(folder: Path) -> Iterator[Stream]:
-    """The revised labels, and the held POINTING that only the contest labels have."""
-    revised, original = (
-        open_dataset(folder / "shrec21", "training", labels).streams for labels in ("revised", "contest")
-    )
-    for stream, old in zip(revised, original, strict=True):
-        points = [s for s in old.spans if s.label == "POINTING" and s.end - s.start > 1]
-        yield replace(stream, spans=(*stream.spans, *points))
-
-
-def _shrec22(folder: Path) -> list[Stream]:
-    return open_dataset(folder / "shrec22", "training").streams
-
-
-def _contest_clips(stream: Stream) -> Iterator[Clip]:
-    spans = tuple(replace(span, label=everyday_label(span.label)) for span in stream.spans)
-    return map(last_until_release, clips_of(replace(stream, spans=spans)))
-
-
-def _photo_clips(photo: Stream, rng: np.random.Generator) -> Iterator[Clip]:
-    """The photo, and the same hand turned about its own length to face the other way."""
-    (clip,) = clips_of(photo)
-    yield clip
-    if photo.name != "9":
-        along = (clip.motion[:, KNUCKLES].mean(1) - clip.motion[:, WRIST]).mean(0)
-        about = turn(along / np.linalg.norm(along) * rng.uniform(2.4, 3.3))
-        spans = (replace(s, label="menu") if s.label == "open_palm" else s for s in clip.spans)
-        yield Clip((clip.motion @ about.T).astype(np.float32), tuple(spans))
-
-
-def _leap_clips(stream: Stream) -> Iterator[Clip]:
-    """A tight clip with a moment of stillness on either side."""
-    pad = CLIP_RATE // 2
-    for clip in clips_of(stream):
-        motion = np.pad(clip.motion, ((pad, pad), (0, 0), (0, 0)), mode="edge")
-        motion[:pad, VELOCITY] = motion[-pad:, VELOCITY] = 0
-        padded = Clip(motion)
-        spans = tuple(
-            Span(s.label, 0, padded.duration) if s.label in POSES else Span(s.label, s.start + 0.5, s.end + 0.5)
-            for s in clip.spans
+        Source(clips[name], _IN_A_ROW_WEIGHT, gesture_share=1, pause_s=0.3, labels=labels)
+        for labels, names in (
+            (None, ("shrec21", "shrec22", "synthetic")),
+            (_SWIPES, ("shrec21", "shrec22", "synthetic", "webcam")),
         )
-        unsure = {"expand": during(padded, [Span("", 0, padded.duration)])} if "pinch_out" in stream.name else {}
-        yield last_until_release(Clip(motion, spans, unsure))
+        for name in names
+    ]
+    jitter = variants.jitter_of(clips["webcam"] + clips["conversation"])
+    return Lesson(
+        [source for source in sources if source.clips],
+        Vocabulary(_WAITS_S, POSES, OPTIONAL),
+        Augmentation(webcam_share=0.3, jitter_bank=jitter),
+        _DECODER,
+    )
+
+
+def _recorded_clips(
+    folder: Path, rng: np.random.Generator, left_out: Collection[str]
+) -> dict[str, list[Clip]]:
+    sources: dict[
+        str, tuple[Callable[[Path], Iterable[Stream]], Callable[[Stream], Iterable[Clip]]]
+    ] = {
+        "shrec21": (recorded.shrec21, variants.contest_clips),
+        "shrec22": (recorded.shrec22, variants.contest_clips),
+        "webcam": (recorded.webcam_prompts, variants.webcam_clips),
+        "photos": (
+            partial(recorded.held_photos, seconds=2.5, rng=rng),
+            partial(variants.photo_clips, rng=rng),
+        ),
+        "leap": (recorded.leap_clips, variants.leap_clips),
+        "conversation": (recorded.conversation, variants.conversation_clips),
+    }
+    known = set(sources)
+    clips: dict[str, list[Clip]] = {name: [] for name in sources}
+    for name, (streams, to_clips) in sources.items():
+        for stream in () if name in left_out else streams(folder):
+            known.add(person := f"{name}/{stream.person}")
+            if person not in left_out:
+                clips[name] += to_clips(stream)
+    if unknown := set(left_out) - known:
+        raise InputError(f"cannot leave out {min(unknown)}; there are: {', '.join(sorted(known))}")
+    return clips

@@ -10,10 +10,16 @@ from handcue.gestures.motion import VELOCITY
 from handcue.hand.event import Span
 from handcue.hand.skeleton import INDEX, MIDDLE
 from handcue.training.clips import CLIP_RATE, Clip, clips_of, during
+from handcue.training.corpus.shapes import extension_of
 
 RESPONSE_S = 2.2
 """A prompted movement and its return stroke are over by then."""
-_DIRECTIONS = {"swipe_left": (0, -1), "swipe_right": (0, 1), "swipe_up": (1, 1), "swipe_down": (1, -1)}
+_DIRECTIONS = {
+    "swipe_left": (0, -1),
+    "swipe_right": (0, 1),
+    "swipe_up": (1, 1),
+    "swipe_down": (1, -1),
+}
 _SHORTEST_SWIPE_M = 0.05
 # What else a performer may fairly be said to have done, in answer to each prompt.
 _ALSO_FAIR = {
@@ -34,6 +40,8 @@ def prompted_clips(stream: Stream) -> Iterator[Clip]:
                 stroke = _first_stroke(clip, window)
                 found += [stroke] if stroke else []
                 doubts += [] if stroke else [replace(window, label=label) for label in _DIRECTIONS]
+            elif window.label == "fist":
+                found += _clench(clip, window)
             doubts += [
                 Span(label, window.start - 0.8, window.end + 0.8)
                 for label in _ALSO_FAIR.get(window.label, ())
@@ -43,6 +51,19 @@ def prompted_clips(stream: Stream) -> Iterator[Clip]:
         for mask in clip.unsure.values():
             unsure |= {label: mask | unsure.get(label, False) for label in _DIRECTIONS}
         yield Clip(clip.motion, tuple(found), unsure)
+
+
+def _clench(clip: Clip, window: Span) -> list[Span]:
+    """A grab if the hand was open before, and a fist for as long as it stays closed."""
+    first = int(window.start * CLIP_RATE)
+    extension = extension_of(clip.motion[first : int(window.end * CLIP_RATE)]).mean(axis=1)
+    closed = np.flatnonzero(extension < 1.1)
+    if len(closed) < 0.3 * CLIP_RATE:
+        return []
+    start, end = (first + closed[[0, -1]]) / CLIP_RATE
+    opened = np.flatnonzero(extension[: closed[0]] > 1.65)
+    grab = [Span("grab", (first + opened[-1] - 2) / CLIP_RATE, end)] if len(opened) else []
+    return [*grab, Span("fist", start, end)]
 
 
 def _first_stroke(clip: Clip, window: Span) -> Span | None:

@@ -1,4 +1,4 @@
-"""The recorded sources other than the contests, as labelled streams. See docs/training.md."""
+"""The recorded sources as labelled streams. See docs/training.md."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -27,6 +27,21 @@ _LEAP_LABELS = {
     "turn_clockwise": "knob",
     "turn_counter_clockwise": "knob",
 }
+
+
+def shrec21(folder: Path) -> Iterator[Stream]:
+    """The revised labels, and the held POINTING that only the contest labels have."""
+    revised, original = (
+        open_dataset(folder / "shrec21", "training", labels).streams
+        for labels in ("revised", "contest")
+    )
+    for stream, old in zip(revised, original, strict=True):
+        points = [s for s in old.spans if s.label == "POINTING" and s.end - s.start > 1]
+        yield replace(stream, spans=(*stream.spans, *points))
+
+
+def shrec22(folder: Path) -> list[Stream]:
+    return open_dataset(folder / "shrec22", "training").streams
 
 
 def webcam_prompts(folder: Path) -> list[Stream]:

@@ -10,14 +10,14 @@ from handcue.hand.event import Span
 from handcue.hand.skeleton import FINGERS, INDEX, THUMB, TIPS, WRIST, Floats
 from handcue.training.clips import CLIP_RATE, Clip, during
 
-_LONGEST_HOLD_S = 2.2
+_LONGEST_HOLD_S = 1.8
 
 
 def _distance(motion: Motion, a: int, b: int) -> Floats:
-    return np.linalg.norm(motion[:, a] - motion[:, b], axis=-1)  # type: ignore[no-any-return]
+    return np.linalg.norm(motion[:, a] - motion[:, b], axis=-1)
 
 
-def _extension(motion: Motion) -> Floats:
+def extension_of(motion: Motion) -> Floats:
     """For each finger, about 2 when straight and under 1.2 when curled."""
     reach = [_distance(motion, f[-1], WRIST) / _distance(motion, f[0], WRIST) for f in FINGERS[1:]]
     return np.stack(reach, axis=1)
@@ -33,7 +33,7 @@ def excuse_lookalikes(clip: Clip) -> Clip:
 
     So the optional labels are only taught to stay quiet where they plainly do not apply.
     """
-    extension = _extension(clip.motion)
+    extension = extension_of(clip.motion)
     tips = clip.motion[:, TIPS, 1].mean(axis=1)
     rising = np.gradient(tips) * CLIP_RATE + clip.motion[:, VELOCITY, 1]
     idle = ~during(clip, clip.spans)
@@ -46,14 +46,16 @@ def excuse_lookalikes(clip: Clip) -> Clip:
     straight = extension[:, 0] > 1.75
     masks["swipe_up"] = _widen((rising > 0.7) & straight & idle, 0.3)
     masks["swipe_down"] = _widen((rising < -0.7) & straight & idle, 0.3)
-    unsure = {label: _widen(mask, 0.1) | clip.unsure.get(label, False) for label, mask in masks.items()}
+    unsure = {
+        label: _widen(mask, 0.1) | clip.unsure.get(label, False) for label, mask in masks.items()
+    }
     return replace(clip, unsure=clip.unsure | unsure)
 
 
 def last_until_release(clip: Clip) -> Clip:
     """Give grabs and pinches one meaning: plain once the hand closes, over once it opens."""
     openings = {
-        "grab": _extension(clip.motion).mean(axis=1),
+        "grab": extension_of(clip.motion).mean(axis=1),
         "pinch": _distance(clip.motion, THUMB[-1], INDEX[-1]),
     }
     spans, unsure = [], dict(clip.unsure)

@@ -1,7 +1,6 @@
 """Synthetic performances as training clips."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -32,10 +31,3 @@ def synthetic_clips(
 
 def _dropouts(frames: int, rng: np.random.Generator) -> np.ndarray:
     return np.convolve(rng.random(frames) < 0.01, np.ones(3), "same") > 0
-
-
-def renamed(clip: Clip, names: dict[str, str]) -> Clip:
-    """The clip under another set of labels, without those that `names` lacks."""
-    spans = tuple(replace(s, label=names[s.label]) for s in clip.spans if s.label in names)
-    unsure = {names[label]: mask for label, mask in clip.unsure.items() if label in names}
-    return Clip(clip.motion, spans, unsure)

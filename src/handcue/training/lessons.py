@@ -1,0 +1,109 @@
+"""The lesson that one labelled data set gives, and how to hold part of it out."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from handcue.errors import InputError
+from handcue.formats.contests import everyday_label
+from handcue.formats.datasets import Dataset
+from handcue.gestures.decoder import DecoderSettings
+from handcue.hand.event import Span
+from handcue.hand.synthetic import GESTURES
+from handcue.training.augment import Augmentation
+from handcue.training.batches import Source
+from handcue.training.clips import Clip, clips_of, during, renamed
+from handcue.training.corpus.synthetic import synthetic_clips
+from handcue.training.loop import Lesson
+from handcue.training.targets import POSE_WAIT_S, Vocabulary, infer_vocabulary
+
+_CONTEST_DECODER = DecoderSettings(threshold=0.87)
+_SYNTHETIC_SHARE = 0.3
+_LONGEST_CONTEST_GESTURE_S = 7.0  # the few labels that are longer are slips
+_POINTING_WAIT_S = 1.0  # a hand points for a moment before and after many other gestures
+
+
+def vocabulary_of(dataset: Dataset) -> Vocabulary:
+    vocabulary = infer_vocabulary(_clips(dataset))
+    if not vocabulary.labels:
+        raise InputError("no label covers a tracked hand, so there is nothing to learn")
+    if dataset.contest and "POINTING" in vocabulary.labels:
+        return replace(vocabulary, waits=vocabulary.waits | {"POINTING": _POINTING_WAIT_S})
+    return vocabulary
+
+
+def lesson_of(dataset: Dataset, vocabulary: Vocabulary, seed: int, steps: int) -> Lesson:
+    clips = [_without_fleeting_poses(clip, vocabulary) for clip in _clips(dataset)]
+    if not any(clip.spans for clip in clips):
+        raise InputError("no gestures are left to train on; try --validate-on none")
+    sources = [Source(clips, 1 - _SYNTHETIC_SHARE, gesture_share=0.55)]
+    if dataset.contest:
+        # The synthetic hand knows the contests' gestures, in styles that their few people lack.
+        synthetic = _synthetic_twins(vocabulary, dataset.contest.name, seed, min(steps, 1000))
+        sources += [Source(synthetic, _SYNTHETIC_SHARE, gesture_share=0.55)] if synthetic else []
+    return Lesson(
+        sources,
+        vocabulary,
+        Augmentation(),
+        _CONTEST_DECODER if dataset.contest else DecoderSettings(),
+    )
+
+
+def hold_out(dataset: Dataset, person: str | None) -> tuple[Dataset, Dataset] | None:
+    """The rest, and one person (the last, if none is named) or else every fifth recording."""
+    streams = dataset.streams
+    people = list(dict.fromkeys(stream.person for stream in streams if stream.person))
+    if person is not None and person not in people:
+        raise InputError(f"no person is named {person!r}; there are: {', '.join(people) or 'none'}")
+    if person or len(people) > 1:
+        person = person or people[-1]
+        held, name = [stream for stream in streams if stream.person == person], f"person {person}"
+    else:
+        held, name = streams[::-5], "every fifth recording"
+    names = {stream.name for stream in held}
+    rest = [stream for stream in streams if stream.name not in names]
+    if not all(any(stream.spans for stream in part) for part in (rest, held)):
+        return None
+    return replace(dataset, streams=rest), replace(dataset, streams=held, description=name)
+
+
+def _clips(dataset: Dataset) -> list[Clip]:
+    longest = _LONGEST_CONTEST_GESTURE_S if dataset.contest else np.inf
+    clips: list[Clip] = []
+    for stream in dataset.streams:
+        slips = [span for span in stream.spans if span.end - span.start > longest]
+        spans = tuple(span for span in stream.spans if span not in slips)
+        clips += clips_of(replace(stream, spans=spans), slips)
+    return clips
+
+
+def _without_fleeting_poses(clip: Clip, vocabulary: Vocabulary) -> Clip:
+    """A pose that the tracker saw for only an instant would teach firing on any glimpse of it."""
+    fleeting = [
+        span
+        for span in clip.spans
+        if span.label in vocabulary.poses and span.end - span.start < POSE_WAIT_S
+    ]
+    doubts = [replace(span, end=span.end + 3) for span in fleeting]
+    unsure = {
+        span.label: during(clip, doubts, span.label) | clip.unsure.get(span.label, False)
+        for span in doubts
+    }
+    spans = tuple(span for span in clip.spans if span not in fleeting)
+    return Clip(clip.motion, spans, clip.unsure | unsure)
+
+
+def _synthetic_twins(vocabulary: Vocabulary, contest: str, seed: int, takes: int) -> list[Clip]:
+    def as_labelled(span: Span) -> Span:
+        # SHREC'21 labels the closing or the press alone, without the hold or the way back.
+        if contest == "shrec21" and span.label in ("grab", "pinch", "tap") and span.announced:
+            return Span(span.label, span.start, span.announced - 0.1)
+        return span
+
+    names = {everyday_label(label): label for label in vocabulary.labels}
+    if not names.keys() <= GESTURES.keys():
+        return []
+    return [
+        renamed(replace(clip, spans=tuple(map(as_labelled, clip.spans))), names)
+        for clip in synthetic_clips(list(names), ["webxr"], takes, seed)
+    ]

@@ -1,0 +1,84 @@
+"""Synthetic files and streams for the tests."""
+
+import zipfile
+
+import numpy as np
+import pytest
+
+import handcue
+from handcue.formats.contests import CONTESTS
+from handcue.hand.synthetic import perform
+
+CAMERA = handcue.MediaPipe(1280, 720, mirrored=True)
+SCRIPT = [None, "thumbs_up", None, "swipe_left", None, "circle", None, "two", None]
+LABELS = [label for label in SCRIPT if label]
+
+
+def started(events):
+    return [event.label for event in events if event.phase == "start"]
+
+
+def stream(recording, **options):
+    recognizer = handcue.Recognizer(tracker=recording.tracker, **options)
+    events = []
+    for row in range(len(recording)):
+        facing = None if recording.facing is None else recording.facing[row]
+        events += recognizer.update(
+            recording.joints[row], recording.times[row], recording.hand[row], facing
+        )
+    return events + recognizer.flush()
+
+
+def assert_same_events(first, second):
+    assert [(e.label, e.phase, e.hand, e.time) for e in first] == [
+        (e.label, e.phase, e.hand, e.time) for e in second
+    ]
+    for a, b in zip(first, second, strict=True):
+        assert (a.start, a.end, a.confidence) == pytest.approx(
+            (b.start, b.end, b.confidence), abs=1e-3
+        )
+
+
+def csv_text(recording):
+    count = recording.tracker.joint_count
+    lines = ["time,hand," + ",".join(f"{axis}{joint}" for joint in range(count) for axis in "xyz")]
+    for time, hand, joints in zip(recording.times, recording.hand, recording.joints, strict=True):
+        cells = ("" if np.isnan(value) else f"{value:.5f}" for value in joints.flat)
+        lines.append(f"{time:.4f},{hand}," + ",".join(cells))
+    return "\n".join(lines) + "\n"
+
+
+def contest_rows(recording):
+    joints = recording.joints
+    if recording.tracker.name == "leap-unity":
+        rows = np.concatenate([joints, np.ones((len(joints), 20, 4))], axis=2).reshape(-1, 140)
+    else:
+        rows = np.column_stack([np.arange(len(joints)), recording.times, joints.reshape(-1, 78)])
+    return "".join("".join(f"{value:.6g};" for value in row) + "\n" for row in rows)
+
+
+def write_contest(folder, name, zipped=True):
+    """A tiny synthetic data set in the organisers' layout."""
+    contest, names = CONTESTS[name], {"thumbs_up": "ONE", "swipe_left": "LEFT"}
+    inner, fps = ("sequences/", 50) if name == "shrec21" else ("", 20)
+    folder.mkdir(parents=True, exist_ok=True)
+    for split, numbers in (("training", (1, 37)), ("test", (109, 110))):
+        files, lines = {}, []
+        for number in numbers:
+            act = perform(SCRIPT, contest.tracker, seed=number, fps=fps)
+            files[f"{split}_set/{inner}{number}.txt"] = contest_rows(act.recording)
+            spans = contest.to_frames(act.spans, act.recording.times)
+            cells = (f"{names.get(s.label, s.label.upper())};{s.start};{s.end};" for s in spans)
+            lines.append(f"{number};{''.join(cells)}\n")
+        files[f"{split}_set/annotations.txt"] = "".join(lines)
+        for extra in contest.files:
+            if split in extra and extra.endswith(".txt"):
+                (folder / extra).write_text("".join(lines).replace("TWO", "POINTING"))
+        with zipfile.ZipFile(folder / f"{split}_set.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+            for path, text in files.items():
+                archive.writestr(path, text)
+            if not zipped:
+                archive.extractall(folder)
+        if not zipped:
+            (folder / f"{split}_set.zip").unlink()
+    return folder

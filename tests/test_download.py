@@ -1,0 +1,62 @@
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from support import write_contest
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    folder = write_contest(tmp_path / "site", "shrec21")
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.asked.append(self.path)
+            content = (folder / self.path[1:]).read_bytes()
+            fault = server.fault if self.path == "/test_set.zip" else None
+            content = b"<html>Sign in</html>" if fault == "page" else content
+            self.send_response(404 if fault == "missing" else 200)
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            self.wfile.write(content[:100] if fault in ("cut", "missing") else content)
+
+        def log_message(self, *_):
+            pass
+
+    server = HTTPServer(("127.0.0.1", 0), Handler)
+    server.asked, server.fault = [], None
+    server.command = (
+        "dataset",
+        "download",
+        "shrec21",
+        "--mirror",
+        f"http://127.0.0.1:{server.server_port}",
+    )
+    monkeypatch.setenv("HANDCUE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def test_a_download_is_cached_and_usable_by_name(cli, site):
+    assert "handcue dataset download shrec21" in cli("evaluate", "shrec21", status=1).err
+    assert "training_set.zip" in cli(*site.command).err
+    cli(*site.command)
+    assert len(site.asked) == 4
+    assert "8 gestures" in cli("evaluate", "shrec21").out
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [("cut", "stopped after"), ("page", "other than"), ("missing", "404")]
+)
+def test_a_failed_download_keeps_only_whole_files_and_resumes(cli, site, tmp_path, fault, cause):
+    site.fault = fault
+    assert cause in cli(*site.command, status=1).err.splitlines()[-1]
+    assert [file.name for file in (tmp_path / "cache" / "shrec21").iterdir()] == [
+        "training_set.zip"
+    ]
+    site.fault = None
+    cli(*site.command)
+    assert site.asked.count("/training_set.zip") == 1

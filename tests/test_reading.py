@@ -1,0 +1,235 @@
+import contextlib
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import CAMERA, contest_rows, csv_text
+
+import handcue
+from handcue import InputError, Recording
+from handcue.formats.frames import ReadOptions
+from handcue.formats.reading import parse_recording
+from handcue.hand.synthetic import perform
+from handcue.hand.trackers import to_canonical
+
+
+def short(tracker="webxr", fps=30):
+    return perform([None], tracker, fps=fps).recording.select(slice(12))
+
+
+def with_dropout(recording):
+    joints = recording.joints.copy()
+    joints[[0, 4]] = np.nan
+    return replace(recording, joints=joints)
+
+
+TAKE = with_dropout(short())
+CSV = csv_text(TAKE)
+
+
+def parse(text, **options):
+    return parse_recording(
+        text if isinstance(text, bytes) else text.encode(), ReadOptions(**options)
+    )
+
+
+def assert_same(found, expected, atol=1e-4):
+    assert (found.tracker, list(found.hand)) == (expected.tracker, list(expected.hand))
+    np.testing.assert_allclose(found.joints, expected.joints, atol=atol)
+    np.testing.assert_allclose(found.times, expected.times, atol=1e-4)
+
+
+def each_time(spell):
+    return re.sub(r"(?m)^[\d.]+", lambda time: spell(float(time[0])), CSV)
+
+
+def jsonl(row):
+    frames = zip(TAKE.times.tolist(), TAKE.joints.tolist(), strict=True)
+    return "".join(json.dumps(row(t, None if np.isnan(j).any() else j)) + "\n" for t, j in frames)
+
+
+JSONL = jsonl(lambda t, j: {"time": t, "hand": "right", "joints": j})
+SAVED_AS = {
+    "clean": CSV,
+    "tabs": CSV.replace(",", "\t"),
+    "decimal commas": CSV.replace(",", ";").replace(".", ","),
+    "spaces after commas": CSV.replace(",", ", "),
+    "windows": CSV.replace("\n", "\r\n").encode("utf-8-sig"),
+    "old mac": CSV.replace("\n", "\r"),
+    "utf-16": CSV.encode("utf-16"),
+    "upper case": CSV.upper(),
+    "title": "Take 3, kitchen; left lamp\n\n" + CSV,
+    "empty rows": CSV.replace("\n", "\n\n" + "," * 76 + "\n"),
+    "quoted": re.sub(r"[^,\n]+", r'"\g<0>"', CSV),
+    "trailing separator": CSV.replace("\n", ",\n"),
+    "NA": re.sub(r"(?m),(?=,|$)", ",NA", CSV),
+    "clock times": each_time(lambda t: f"00:00:{t:07.4f}"),
+    "milliseconds": each_time(lambda t: f"{t * 1000:.1f}").replace("time", "Time (ms)"),
+    "landmark names": re.sub(r"([xyz])(\d+)", r"landmark_\2_\1", CSV),
+    "json lines": JSONL,
+    "json array": "[" + JSONL.strip().replace("\n", ",\n") + "]",
+    "json points": jsonl(
+        lambda t, j: {
+            "Timestamp": t,
+            "landmarks": j and [dict(zip("xyz", p, strict=True)) for p in j],
+        }
+    ),
+    "json flat": jsonl(
+        lambda t, j: {"t": t, "handedness": "Right", "joints": j and np.ravel(j).tolist()}
+    ),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_file_reads_the_same_however_it_was_saved(form):
+    assert_same(parse(SAVED_AS[form]), TAKE)
+
+
+@pytest.mark.parametrize("separator", [";", ",", "\t", " "])
+@pytest.mark.parametrize(("tracker", "fps"), [("leap-unity", 50), ("mrtk", 20)])
+def test_contest_rows_bring_their_tracker_and_rate(tracker, fps, separator):
+    take = short(tracker, fps)
+    assert_same(parse(contest_rows(take).replace(";", separator)), take)
+
+
+def test_named_columns_may_come_in_any_order():
+    take = short(CAMERA)
+    fingers = [
+        f"{f}_{j}"
+        for f in ("INDEX_FINGER", "MIDDLE_FINGER", "RING_FINGER", "PINKY")
+        for j in ("MCP", "PIP", "DIP", "TIP")
+    ]
+    joints = ["WRIST", "THUMB_CMC", "THUMB_MCP", "THUMB_IP", "THUMB_TIP", *fingers]
+    names = np.array([f"{joint}.{axis}" for joint in joints for axis in "xyz"])
+    order = np.argsort(names)
+    rows = [names[order], *take.joints.reshape(len(take), -1)[:, order].astype(str)]
+    assert_same(parse("\n".join(map(",".join, rows)), tracker=CAMERA, fps=30), take)
+
+
+def test_an_unnamed_hand_is_told_by_its_shape(tmp_path):
+    left = replace(short(), joints=short().joints * (-1, 1, 1), hand="left")
+    np.save(tmp_path / "take.npy", left.joints)
+    assert_same(handcue.read(tmp_path / "take.npy", fps=30), left)
+    assert handcue.read(tmp_path / "take.npy", fps=30, hand="right").hands == ("right",)
+
+
+def test_hand_picks_one_of_two():
+    text = CSV + csv_text(replace(TAKE, hand="left")).split("\n", 1)[1]
+    assert parse(text).hands == ("left", "right")
+    assert_same(parse(text, hand="right"), TAKE)
+
+
+def test_leap_frames():
+    take, fields = short("leap"), ("mcpPosition", "pipPosition", "dipPosition", "btipPosition")
+    messages = [{"serviceVersion": "2.3.1", "version": 6}]
+    for time, joints in zip(take.times, take.joints.tolist(), strict=True):
+        fingers = [
+            {"handId": 7, "type": f, **dict(zip(fields, joints[1 + 4 * f :], strict=False))}
+            for f in reversed(range(5))
+        ]
+        hands = [{"id": 7, "type": "right", "wrist": joints[0]}]
+        messages.append({"timestamp": round(time * 1e6), "hands": hands, "pointables": fingers})
+    assert_same(parse("\n".join(map(json.dumps, messages))), take)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("hello\nworld\n", "no table"),
+        (b"\x89PNG\r\n\xff\xfe", "not Unicode"),
+        (CSV.split("\n")[0], "no rows"),
+        (csv_text(short(CAMERA)), "--image-size"),
+        (csv_text(short("mrtk")), "openxr or mrtk: give --tracker"),
+        (CSV.replace("time", "note"), "--fps"),
+        (each_time(lambda t: f"{t * 1000:.1f}"), "time_ms"),
+        (CSV.replace("0.1000,right", "0.0100,right"), "line 5: time runs backwards"),
+        (CSV.replace("0.1000,right", "soon,right"), "line 5, column 'time': 'soon'"),
+        (CSV.replace("0.1000,right", "0.1000,foot"), "line 5: the hand is 'foot'"),
+        (CSV.replace("0.1000,right,", "0.1000,right,oops"), "line 5, column 'x0': 'oops"),
+        (CSV.replace("0.1000,right,", "0.1000,right,1,"), "line 5: has 78 cells"),
+        (CSV[:-200], "line 13: has"),
+        (CSV.replace("z24", "w24"), "lacks one of x, y and z"),
+        (JSONL[:-40], "line 12: broken JSON"),
+        (JSONL + '{"time": 1, "joints": [[1, 2, 3]]}', "line 13: has 1 points, not 25"),
+        (JSONL + '{"time": 1, "joints": [[1, 2], [3, 4], [5, 6]]}', "line 13: each joint"),
+    ],
+    ids=lambda value: value if len(value) < 45 and isinstance(value, str) else "",
+)
+def test_bad_files_name_the_place_and_cause(tmp_path, text, message):
+    path = tmp_path / "take.csv"
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    with pytest.raises(InputError, match=f"^{re.escape(str(path))}: .*{re.escape(message)}"):
+        handcue.read(path)
+
+
+def test_pickles_are_not_loaded(tmp_path):
+    np.save(tmp_path / "take.npy", np.array([{}]), allow_pickle=True)
+    with pytest.raises(InputError, match="not loaded"):
+        handcue.read(tmp_path / "take.npy", fps=30)
+
+
+@settings(max_examples=400)
+@given(
+    st.sampled_from([CSV, JSONL, contest_rows(short("mrtk"))]),
+    st.floats(0, 1),
+    st.integers(0, 400),
+    st.text('0.,;"\n {}[]:e-x#\x00', max_size=4),
+)
+def test_damage_gives_a_recording_or_one_clear_error(text, where, removed, inserted):
+    at = int(where**3 * len(text))
+    with contextlib.suppress(InputError):
+        assert len(parse(text[:at] + inserted + text[at + removed :])) <= 14
+
+
+@pytest.mark.parametrize("tracker", ["openxr", CAMERA])
+def test_our_own_format_keeps_everything(tmp_path, tracker):
+    take = with_dropout(short(tracker))
+    take = replace(take, hand=["left", "right"] * 6, facing=np.arange(36.0).reshape(12, 3))
+    handcue.write(take, tmp_path / "take.hands")
+    found = handcue.read(tmp_path / "take.hands")
+    assert_same(found, take, atol=0)
+    np.testing.assert_array_equal(found.facing, take.facing)
+
+
+def test_version_1_of_our_format_opens_and_a_later_one_is_refused(tmp_path):
+    arrays = {"joints": TAKE.joints, "times": TAKE.times, "hand": TAKE.hand}
+    for version in (1, 2):
+        about = json.dumps({"version": version, "tracker": "webxr"})
+        np.savez(tmp_path / f"{version}.npz", handcue_recording=about, **arrays)
+    assert_same(handcue.read(tmp_path / "1.npz"), TAKE)
+    with pytest.raises(InputError, match="version 2; upgrade"):
+        handcue.read(tmp_path / "2.npz")
+
+
+def test_between_keeps_the_clock():
+    np.testing.assert_allclose(TAKE.between(0.09, 0.17).times, [3 / 30, 4 / 30, 5 / 30])
+
+
+def test_a_recording_checks_its_shape():
+    with pytest.raises(InputError, match=r"webxr joints must have shape \(2, 25, 3\)"):
+        Recording(np.zeros((2, 21, 3)), [0, 1], "webxr")
+
+
+@pytest.mark.parametrize(
+    ("name", "tracker", "hands"),
+    [
+        ("shrec21_3.txt", "leap-unity", 1),
+        ("shrec22_1.txt", "mrtk", 1),
+        ("quest_webxr.jsonl", "webxr", 2),
+        ("hololens2_two_hands.csv", "mrtk", 2),
+        ("realsense_named_columns.csv", "realsense", 1),
+    ],
+)
+def test_real_files_give_hands_of_human_size(data, name, tracker, hands):
+    recording = handcue.read(data / "samples" / name, fps=30 if "realsense" in name else None)
+    assert (recording.tracker.name, len(recording.hands)) == (tracker, hands)
+    joints = to_canonical(recording.joints, recording.tracker)
+    bones = np.nanmedian(
+        np.linalg.norm(np.diff(joints[:, (0, 9, 10, 11, 12)], axis=1), axis=2), axis=0
+    )
+    assert 0.11 > bones[0] > bones[1] > bones[2] > bones[3] > 0.01

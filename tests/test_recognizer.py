@@ -1,0 +1,274 @@
+"""The recognizer's promises, on the synthetic hand. Nothing here measures accuracy."""
+
+import gc
+import subprocess
+import sys
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import CAMERA, LABELS, SCRIPT, assert_same_events, started, stream
+
+import handcue
+from handcue import InputError, Recognizer, Recording, detect
+from handcue.gestures.model import BUNDLED, mirrored_label
+from handcue.hand.rotation import turn
+from handcue.hand.synthetic import GESTURES, perform
+from handcue.hand.trackers import TRACKERS
+
+seeds = st.integers(0, 10**6)
+
+
+@pytest.fixture(scope="module")
+def take():
+    return perform(SCRIPT).recording
+
+
+def rough_take(seed):
+    """Two hands, uneven times, and dropouts short and long."""
+    rng = np.random.default_rng(seed)
+    joints, times, hands = [], [], []
+    for hand, mirror in (("right", 1), ("left", -1)):
+        script = rng.choice(list(GESTURES), 3)
+        clean = perform(script, seed=seed + len(hand), fps=rng.choice([12, 30, 120])).recording
+        lost = np.zeros(len(clean), bool)
+        for start, length in rng.uniform((0, 0), (clean.duration, 0.8), (3, 2)):
+            lost |= (clean.times > start) & (clean.times < start + length)
+        kept = rng.random(len(clean)) < 0.85
+        gone = rng.choice([0, np.nan])
+        joints.append(np.where(lost[:, None, None], gone, clean.joints * (mirror, 1, 1))[kept])
+        times.append(clean.times[kept])
+        hands += [hand] * kept.sum()
+    both = Recording(np.concatenate(joints), np.concatenate(times), "webxr", hands)
+    return both.select(np.argsort(both.times, kind="stable"))
+
+
+@given(seeds)
+def test_frame_by_frame_and_whole_file_agree(seed):
+    recording = rough_take(seed)
+    assert_same_events(stream(recording), detect(recording))
+
+
+@pytest.mark.parametrize("model", BUNDLED)
+def test_every_bundled_model_agrees_with_itself_across_chunks(model):
+    recording = perform(SCRIPT * 2, fps=90).recording
+    events = detect(recording, model)
+    assert len(events) >= 12
+    assert_same_events(stream(recording, model=model), events)
+
+
+@given(seeds, st.floats(0.2, 0.9))
+def test_later_frames_never_change_an_earlier_event(seed, share):
+    recording = rough_take(seed)
+    cut = share * recording.duration
+    joints = recording.joints.copy()
+    later = recording.times > cut
+    joints[later] = np.resize(rough_take(seed + 1).joints, joints[later].shape)
+
+    def before_cut(events):
+        return [event for event in events if event.time <= cut]
+
+    changed = detect(replace(recording, joints=joints))
+    assert_same_events(before_cut(changed), before_cut(detect(recording)))
+
+
+@given(seeds)
+def test_each_gesture_is_announced_once_and_closed_once(seed):
+    open_now = {}
+    for event in detect(rough_take(seed), only=GESTURES, sensitivity=0.9):
+        key = event.label, event.hand
+        assert event.start <= event.time
+        assert 0 <= event.confidence <= 1
+        if event.phase == "start":
+            assert key not in open_now
+            assert event.end is None
+            open_now[key] = event.start
+        else:
+            assert open_now.pop(key) == event.start <= event.end <= event.time
+    assert not open_now
+
+
+@pytest.mark.parametrize("tracker", [*TRACKERS, CAMERA, handcue.MediaPipe(720, 1280)])
+def test_every_tracker_gives_the_gestures(tracker):
+    assert started(detect(perform(SCRIPT, tracker).recording)) == LABELS
+
+
+@pytest.mark.parametrize("fps", [12, 15, 24, 72, 120])
+def test_every_rate_gives_the_gestures(fps):
+    assert started(detect(perform(SCRIPT, fps=fps).recording)) == LABELS
+
+
+@pytest.mark.parametrize("label", GESTURES)
+def test_every_label_can_fire(label):
+    assert started(detect(perform([None, label]).recording, only=[label])) == [label]
+
+
+def test_optional_labels_fire_only_when_named():
+    recording = perform([None, "point", None, "open_palm"]).recording
+    assert detect(recording) == []
+    assert started(detect(recording, only=["point"])) == ["point"]
+
+
+def test_a_mirrored_stream_is_the_left_hand_swiping_the_other_way(take):
+    left = detect(replace(take, joints=take.joints * (-1, 1, 1), hand="left"))
+    expected = [replace(e, hand="left", label=mirrored_label(e.label)) for e in detect(take)]
+    assert "swipe_right" in started(left)
+    assert_same_events(left, expected)
+
+
+@pytest.mark.parametrize(
+    ("label", "twin"),
+    [
+        ("LEFT", "RIGHT"),
+        ("turn right", "turn left"),
+        ("SwipeLeft", "SwipeRight"),
+        ("upright", "upright"),
+    ],
+)
+def test_mirrored_labels(label, twin):
+    assert mirrored_label(label) == twin
+
+
+@pytest.mark.parametrize("facing", [None, (0, -0.3, -1)])
+@given(angle=st.floats(-np.pi, np.pi))
+def test_place_and_heading_do_not_matter(take, facing, angle):
+    matrix = turn(np.array([0, angle, 0])).T
+    ahead = facing and np.tile(facing, (len(take), 1))
+    moved = replace(
+        take, joints=take.joints @ matrix + (40, -1, 7), facing=facing and ahead @ matrix
+    )
+    assert_same_events(detect(moved), detect(replace(take, facing=ahead)))
+
+
+def test_facing_decides_what_is_left(take):
+    backwards = replace(take, facing=np.tile((0, 0, 1), (len(take), 1)))
+    assert "swipe_left" not in started(stream(backwards))
+
+
+def test_distance_from_the_camera_does_not_matter():
+    near = perform(SCRIPT, CAMERA).recording
+    assert_same_events(detect(replace(near, joints=near.joints / 6 + 0.3)), detect(near))
+
+
+def test_a_wall_clock_works_as_well_as_one_from_zero(take):
+    assert started(stream(replace(take, times=take.times + 1.8e9))) == LABELS
+
+
+@pytest.fixture(scope="module")
+def held():
+    act = perform(["two"])
+    return act.recording.between(act.spans[0].start + 0.2, act.spans[0].end).joints[0]
+
+
+def hold(recognizer, joints, start, end):
+    return [e for time in np.arange(start, end, 1 / 30) for e in recognizer.update(joints, time)]
+
+
+@pytest.mark.parametrize("lost", [None, np.nan, 0.0, np.inf, "gap"])
+@pytest.mark.parametrize(("seconds", "gestures"), [(0.25, 1), (1.0, 2)])
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_short_dropouts_are_bridged_and_long_ones_close(held, lost, seconds, gestures):
+    recognizer = Recognizer()
+    events = hold(recognizer, held, 0, 1.5)
+    if lost != "gap":
+        events += hold(
+            recognizer, None if lost is None else np.full_like(held, lost), 1.5, 1.5 + seconds
+        )
+    events += hold(recognizer, held, 1.51 + seconds, 4) + recognizer.flush()
+    assert [(e.label, e.phase) for e in events] == [("two", "start"), ("two", "end")] * gestures
+    assert gestures == 1 or events[1].end <= 1.5
+
+
+def test_a_pose_held_for_a_minute_is_one_gesture(held):
+    recognizer = Recognizer()
+    start, end = hold(recognizer, held, 0, 60) + recognizer.flush()
+    assert start.time < 0.8
+    assert end.end > 59.8
+    assert recognizer.flush() == []
+
+
+def test_a_hand_that_comes_and_goes_fires_nothing():
+    idle = perform([None] * 12).recording
+    visits = idle.times // 1.7
+    jumped = replace(idle, joints=idle.joints + (visits % 3)[:, None, None] * 0.3)
+    assert detect(jumped.select(idle.times % 1.7 < 1.1)) == []
+
+
+def test_a_gesture_may_begin_on_the_first_frame():
+    act = perform(["swipe_right"])
+    assert started(detect(act.recording.between(act.spans[0].start, 99))) == ["swipe_right"]
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [
+        ({"joints": np.zeros((21, 3))}, r"shape \(25, 3\), not \(21, 3\)"),
+        ({"joints": [[1, 2], [3]]}, "must be numbers"),
+        ({"time": 0.0}, "backwards"),
+        ({"time": float("nan")}, "seconds"),
+        ({"time": None}, "seconds"),
+        ({"hand": "both"}, "left"),
+        ({"facing": (0, 1)}, "facing"),
+    ],
+)
+def test_a_bad_frame_raises_and_changes_nothing(take, frame, message):
+    recognizer, events = Recognizer(), []
+    for row, (joints, time) in enumerate(zip(take.joints, take.times, strict=True)):
+        events += recognizer.update(joints, time)
+        if row % 50 == 1:
+            with pytest.raises(InputError, match=message):
+                recognizer.update(**{"joints": joints, "time": time + 99} | frame)
+    assert_same_events(events + recognizer.flush(), detect(take))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"model": "nope"}, "no such model"),
+        ({"model": __file__}, "not a handcue model"),
+        ({"tracker": "kinect"}, "unknown tracker"),
+        ({"tracker": "mediapipe"}, "image size"),
+        ({"only": ["jazz"]}, "no label 'jazz'"),
+        ({"sensitivity": 2}, "between 0 and 1"),
+    ],
+)
+def test_bad_options_name_their_cause(options, message):
+    with pytest.raises(InputError, match=message):
+        Recognizer(**options)
+
+
+def test_higher_sensitivity_announces_sooner(take):
+    eager, wary = ([e.time for e in detect(take, sensitivity=s) if e.end is None] for s in (1, 0))
+    assert all(soon < late for soon, late in zip(eager, wary, strict=True))
+
+
+def test_memory_stays_flat(take):
+    recognizer = Recognizer()
+
+    def memory_after(laps):
+        for lap in laps:
+            for joints, time in zip(take.joints, take.times, strict=True):
+                recognizer.update(joints, time + lap * (take.duration + 0.03))
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
+    tracemalloc.start()
+    try:
+        early, late = memory_after(range(2)), memory_after(range(2, 14))
+    finally:
+        tracemalloc.stop()
+    assert late - early < 4000
+
+
+def test_running_imports_no_pytorch_and_turns_telemetry_off():
+    code = """
+import os, sys
+os.environ.pop("ORT_DISABLE_TELEMETRY", None)
+from handcue.cli import main
+assert "onnxruntime" not in sys.modules and os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+assert main(["demo"]) == 0 and "torch" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)

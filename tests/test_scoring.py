@@ -1,0 +1,157 @@
+import json
+
+import pytest
+
+from handcue import InputError, InputWarning
+from handcue.formats.spans import parse_spans
+from handcue.hand.event import Span
+from handcue.scoring.score import Attempt, score
+
+TRUTH = [Span("A", 100, 200), Span("B", 300, 400)]
+
+
+def scored(protocol, *predictions, **options):
+    attempt = Attempt(TRUTH, [Span(*fields) for fields in predictions])
+    return score([attempt], protocol, in_frames=False, **options)
+
+
+@pytest.mark.parametrize(
+    ("protocol", "predictions", "hits", "false", "forgiven"),
+    [
+        ("shrec21", [("A", 149, 200)], 1, 0, 0),
+        ("shrec21", [("A", 150, 200)], 0, 1, 0),
+        ("shrec21", [("A", 0, 290)], 1, 0, 0),
+        ("shrec21", [("A", 100, 200)] * 2, 1, 0, 0),
+        ("shrec21", [("A", 100, 400)], 1, 1, 0),
+        ("shrec22", [("A", 150, 200)], 1, 0, 0),
+        ("shrec22", [("A", 160, 200)], 0, 0, 1),
+        ("shrec22", [("A", 0, 201)], 0, 1, 0),
+        ("shrec22", [("A", 100, 200)] * 2, 1, 1, 0),
+        ("strict", [("A", 0, 200)], 1, 0, 0),
+        ("strict", [("A", 0, 290)], 0, 1, 0),
+        ("strict", [("A", 100, 200)] * 2, 1, 1, 0),
+        ("strict", [("B", 100, 200)], 0, 1, 0),
+    ],
+)
+def test_the_rules(protocol, predictions, hits, false, forgiven):
+    result = scored(protocol, *predictions)
+    assert (result["hits"], result["false_positives"], result["forgiven"]) == (
+        hits,
+        false,
+        forgiven,
+    )
+
+
+@pytest.mark.parametrize(
+    ("protocol", "charged"), [("shrec21", "B"), ("shrec22", "A"), ("strict", "A")]
+)
+def test_only_shrec21_charges_a_stray_to_the_last_gesture(protocol, charged):
+    assert scored(protocol, ("A", 0, 10))["per_class"][charged]["false_positives"] == 1
+
+
+def test_a_label_that_the_truth_lacks_still_counts_against_a_model():
+    assert scored("shrec22", ("Z", 0, 10))["false_positive_rate"] == 0.5
+
+
+def test_strict_figures():
+    result = scored(
+        "strict",
+        ("A", 120, 200, 150),
+        ("B", 300, 400, 390),
+        ("C", 0, 5),
+        duration_s=1800,
+        poses=["A"],
+    )
+    expected = {"precision": 2 / 3, "recall": 1, "f1": 0.8, "frame_jaccard": (0.8 + 1 + 0) / 3}
+    expected |= {"false_triggers_per_hour": 2, "static_latency_s": 50, "dynamic_latency_s": -10}
+    assert {key: result[key] for key in expected} == pytest.approx(expected)
+
+
+def test_intervals_narrow_with_more_streams():
+    def interval(pairs):
+        attempts = [Attempt(TRUTH, TRUTH), Attempt(TRUTH, [])] * pairs
+        return score(attempts, "strict", in_frames=False)["intervals"]["detection_rate"]
+
+    assert interval(50) == pytest.approx([0.4, 0.6], abs=0.015)
+    assert interval(200) == pytest.approx([0.45, 0.55], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "label,start,end\nwave,61.5,62\n",
+        "My labels\r\n\r\nEnd;Label;Start\r\n62;wave;61,5\r\n;;\r\n",
+        "gesture\tstart (ms)\tend (ms)\nwave\t61500\t62000",
+        "label, start, end\nwave, 1:01.5, 0:01:02",
+        '{"label": "wave", "start": 61.5, "end": 62}',
+    ],
+)
+def test_label_files_as_people_save_them(text):
+    assert parse_spans(text.encode(), "x").streams == {"": [Span("wave", 61.5, 62)]}
+
+
+@pytest.mark.parametrize(
+    "text", ["7;ONE;3;9; \r\n8;\r\n", "Results\n\n007,one,3,9,,\n8,,,,", "7 ONE 3 9\n8"]
+)
+def test_contest_lines_as_people_save_them(text):
+    assert parse_spans(text.encode(), "x").streams == {"7": [Span("ONE", 3, 9)], "8": []}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1;ONE;3;9;\n2;TWO;5;", "line 2: expected a label, a start and an end at 'TWO'"),
+        ("label,start,end\nwave,1,", "line 2: no end"),
+        ("label,start,end\nwave,1,later", "line 2: the end 'later' is not a time"),
+        ("just words", "neither"),
+    ],
+)
+def test_bad_label_files(text, message):
+    with pytest.raises(InputError, match=message):
+        parse_spans(text.encode(), "x")
+
+
+def test_a_span_that_ends_before_it_starts_is_named_and_still_counted():
+    with pytest.warns(InputWarning, match="stream 155: V from 595 to 528"):
+        truth = parse_spans(b"155;V;595;528;", "x").streams["155"]
+    assert score([Attempt(truth, [])], "shrec21", in_frames=True)["misses"] == 1
+
+
+def figures(cli, *words, keys=("detection_rate", "false_positive_rate", "jaccard")):
+    result = json.loads(cli(*words, "--json").out)
+    return [result[key] for key in keys]
+
+
+@pytest.mark.parametrize(
+    ("run", "published"),
+    [(1, [0.7014, 0.3576, 0.5501]), (2, [0.6875, 0.5521, 0.4737]), (3, [0.7292, 0.2569, 0.6029])],
+)
+def test_shrec21_published_figures(cli, data, run, published):
+    truth, entry = (
+        data / "shrec21" / f
+        for f in ("annotations_test_old.txt", f"submissions/group1_run{run}.txt")
+    )
+    assert figures(cli, "score", truth, entry, "--protocol", "shrec21") == pytest.approx(
+        published, abs=5e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "rates", "unforgiven", "delay"),
+    [
+        ("causal_tcn", [0.800, 0.255, 0.685], 0.29, 19.0),
+        ("stronger", [0.719, 0.330, 0.591], 0.34, 14.8),
+    ],
+)
+def test_shrec22_published_figures(cli, data, name, rates, unforgiven, delay):
+    folder = data / "shrec22"
+    words = (
+        "score",
+        folder / "test_annotations_fixed.txt",
+        folder / f"submissions/{name}.txt",
+        "--protocol",
+        "shrec22",
+    )
+    assert figures(cli, *words) == pytest.approx(rates, abs=5e-4)
+    more = figures(cli, *words, keys=("false_positive_rate_unforgiven", "delay_frames"))
+    assert [round(more[0], 2), round(more[1], 1)] == [unforgiven, delay]

@@ -1,0 +1,133 @@
+import json
+
+import numpy as np
+import pytest
+from support import csv_text, started, write_contest
+
+import handcue
+from handcue.gestures.decoder import DecoderSettings
+from handcue.gestures.model import Model, ModelInfo, load_model
+from handcue.hand.synthetic import perform
+
+torch = pytest.importorskip("torch", reason='needs the "train" extra')
+
+from handcue.training import export, job, loop, network  # noqa: E402
+
+NAMES = {"two": "peace", "circle": "stir"}
+SCRIPT = [None, "two", None, "circle"] * 2
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("own")
+    for seed in range(9):
+        (person := folder / f"p{seed % 3}").mkdir(exist_ok=True)
+        act = perform(SCRIPT, seed=seed)
+        (person / f"{seed}.csv").write_text(csv_text(act.recording))
+        rows = "".join(f"{NAMES[s.label]},{s.start},{s.end}\n" for s in act.spans)
+        (person / f"{seed}.labels.csv").write_text("label,start,end\n" + rows)
+    return folder
+
+
+def test_a_folder_of_ones_own_trains_a_working_model(cli, folder, tmp_path):
+    model = tmp_path / "mine.onnx"
+    assert (
+        "validation on person p2 (12 gestures"
+        in cli("train", folder, "-o", model, "--steps", 300).err
+    )
+    info = load_model(model).info
+    assert (info.labels, info.poses) == (("peace", "stir"), ("peace",))
+    assert (
+        started(handcue.detect(perform(SCRIPT, seed=99).recording, model)) == ["peace", "stir"] * 2
+    )
+    assert [file.name for file in tmp_path.iterdir()] == ["mine.onnx"]
+    assert b"network.py" not in model.read_bytes()
+
+
+def test_a_resumed_run_is_the_same_run(cli, folder, tmp_path, monkeypatch):
+    def train(name, *words, status=0):
+        return cli(
+            "train",
+            folder,
+            "-o",
+            tmp_path / name,
+            "--steps",
+            10,
+            "--device",
+            "cpu",
+            *words,
+            status=status,
+        )
+
+    train("whole")
+    calls, loss = iter(range(99)), loop._loss
+
+    def interrupted(*args):
+        if next(calls) == 7:
+            raise KeyboardInterrupt
+        return loss(*args)
+
+    monkeypatch.setattr(job, "_CHECKPOINT_EVERY_S", 0)
+    monkeypatch.setattr(loop, "_loss", interrupted)
+    train("resumed", status=130)
+    assert not (tmp_path / "resumed").exists()
+    assert "other data or options" in train("resumed", "--seed", 1, status=1).err
+    assert "resuming from step 7" in train("resumed").err
+    assert (tmp_path / "resumed").read_bytes() == (tmp_path / "whole").read_bytes()
+
+
+def test_a_contest_trains_and_evaluates(cli, tmp_path):
+    contest, model = write_contest(tmp_path / "data", "shrec21"), tmp_path / "model.onnx"
+    printed = cli(
+        "train", contest, "--labels", "contest", "-o", model, "--steps", 4, "--validate-on", "1"
+    )
+    assert "validation on person 1" in printed.err
+    assert load_model(model).info.labels == ("CIRCLE", "LEFT", "ONE", "POINTING")
+    assert json.loads(cli("evaluate", contest, "--model", model, "--json").out)["gestures"] == 8
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--device", "abacus"], "cannot use device"),
+        (["--validate-on", "p9"], "p0, p1, p2"),
+        (["--steps", "0"], "at least 1"),
+    ],
+)
+def test_bad_options_name_their_cause(cli, folder, tmp_path, words, cause):
+    assert cause in cli("train", folder, "-o", tmp_path / "m.onnx", *words, status=1).err
+
+
+def test_the_exported_graph_matches_pytorch_in_chunks_of_any_size():
+    torch.manual_seed(0)
+    net = network.Network(2).eval()
+    motion = torch.randn(100, 22, 3)
+    with torch.no_grad():
+        expected = net(motion, *net.initial_state())[0][:, :3]
+    expected[:, 0].sigmoid_()
+    model = Model(export.export(net, ModelInfo(("a", "b"), 20, DecoderSettings())))
+    state, readings = model.initial_state, []
+    for chunk in np.split(motion.numpy(), [1, 2, 5, 70]):
+        reading, state = model.run(chunk, state)
+        readings.append(reading)
+    np.testing.assert_allclose(np.concatenate(readings), expected, atol=1e-4)
+
+
+def test_every_source_of_the_default_model_loads_and_can_be_left_out(data):
+    from handcue.training.corpus.everyday import everyday_lesson
+
+    left_out = [
+        "shrec21",
+        "shrec22/1",
+        "shrec22/2",
+        "shrec22/3",
+        "photos/a",
+        "conversation/a",
+        "conversation/b",
+    ]
+    lesson = everyday_lesson(data, seed=0, takes=10, left_out=left_out)
+    shrec22 = [span.label for clip in lesson.sources[0].clips for span in clip.spans]
+    assert (len(shrec22), shrec22.count("thumbs_up")) == (144, 9)
+    trainer, losses = loop.Trainer(len(lesson.vocabulary.labels), 0, "cpu"), []
+    trainer.run(lesson, range(40), losses.append)
+    assert np.mean(losses[-10:]) < np.mean(losses[:10])
