@@ -82,6 +82,14 @@ def test_evaluate_takes_a_folder_of_ones_own(cli, take):
     assert (result["protocol"], result["f1"], result["false_triggers_per_hour"]) == ("strict", 1, 0)
 
 
+def test_evaluate_keeps_to_ones_own_test_folder(cli, take):
+    for split in ("train", "test"):
+        (take.parent / split).mkdir()
+        for file in take.parent.glob("take.*"):
+            (take.parent / split / file.name).write_text(file.read_text())
+    assert json.loads(cli("evaluate", take.parent, "--json").out)["streams"] == 1
+
+
 def test_a_converted_file_needs_no_options(cli, tmp_path):
     (source := tmp_path / "cam.csv").write_text(csv_text(perform(SCRIPT, CAMERA).recording))
     assert "--image-size" in cli("detect", source, status=1).err

@@ -70,7 +70,16 @@ SAVED_AS = {
     "clock times": each_time(lambda t: f"00:00:{t:07.4f}"),
     "milliseconds": each_time(lambda t: f"{t * 1000:.1f}").replace("time", "Time (ms)"),
     "landmark names": re.sub(r"([xyz])(\d+)", r"landmark_\2_\1", CSV),
+    "another time name": CSV.replace("time", "capture_time"),
+    "units row": CSV.replace("\n", "\ns,-" + ",m" * 75 + "\n", 1),
     "json lines": JSONL,
+    "json sides": jsonl(lambda t, j: {"time": t, "left": None, "right": j}),
+    "json hands": jsonl(
+        lambda t, j: {"time": t, "hands": [{"hand": "right", "joints": j}] if j else []}
+    ),
+    "json bare": json.dumps(
+        {"fps": 30, "frames": np.where(np.isnan(TAKE.joints), None, TAKE.joints).tolist()}
+    ),
     "json array": "[" + JSONL.strip().replace("\n", ",\n") + "]",
     "json points": jsonl(
         lambda t, j: {
@@ -123,6 +132,35 @@ def test_hand_picks_one_of_two():
     assert_same(parse(text, hand="right"), TAKE)
 
 
+LEFT = replace(TAKE, joints=TAKE.joints * (-1, 1, 1), hand="left")
+LINES = list(zip(CSV.splitlines(), csv_text(LEFT).splitlines(), strict=True))
+TWO_HANDS = "\n".join([LINES[0][0], *("\n".join(pair) for pair in LINES[1:])])
+
+
+def test_the_hand_column_may_have_any_name():
+    assert_same(parse(TWO_HANDS.replace("hand", "label"), hand="left"), LEFT)
+
+
+def test_two_hands_that_cannot_be_told_apart_are_refused():
+    with pytest.raises(InputError, match="two hands share the time"):
+        parse(TWO_HANDS.replace("hand", "id").replace("right", "0").replace("left", "1"))
+
+
+@pytest.mark.parametrize("prefixes", [("r_", "l_"), ("RH", "LH"), ("right_", "left_"), ("", "")])
+def test_two_hands_in_one_row(prefixes):
+    header = [prefix + name for prefix in prefixes for name in LINES[0][0].split(",")[2:]]
+    rows = [right.replace(",right", "") + left.split(",left")[1] for right, left in LINES[1:]]
+    text = "\n".join([",".join(["time", *header]), *rows])
+    assert_same(parse(text, hand="right"), TAKE)
+    assert_same(parse(text, hand="left"), LEFT)
+
+
+def test_without_times_a_late_hand_joins_the_same_clock():
+    lines = TWO_HANDS.replace("time", "note").splitlines()
+    text = "\n".join(line for line in lines if not re.match(r"0\.0\d+,left", line))
+    assert parse(text, fps=30).of_hand("left").times[0] == pytest.approx(0.1)
+
+
 def test_leap_frames():
     take, fields = short("leap"), ("mcpPosition", "pipPosition", "dipPosition", "btipPosition")
     messages = [{"serviceVersion": "2.3.1", "version": 6}]
@@ -152,6 +190,7 @@ def test_leap_frames():
         (CSV.replace("0.1000,right", "0.1000,foot"), "line 5: the hand is 'foot'"),
         (CSV.replace("0.1000,right,", "0.1000,right,oops"), "line 5, column 'x0': 'oops"),
         (CSV.replace("0.1000,right,", "0.1000,right,1,"), "line 5: has 78 cells"),
+        (CSV.replace("0.1000,right", "#REF!,right"), "line 5, column 'time'"),
         (CSV[:-200], "line 13: has"),
         (CSV.replace("z24", "w24"), "lacks one of x, y and z"),
         (JSONL[:-40], "line 12: broken JSON"),

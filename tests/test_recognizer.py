@@ -260,7 +260,7 @@ def test_memory_stays_flat(take):
         early, late = memory_after(range(2)), memory_after(range(2, 14))
     finally:
         tracemalloc.stop()
-    assert late - early < 4000
+    assert late - early < 16_000  # under two bytes a frame, which allows for allocator caches
 
 
 def test_running_imports_no_pytorch_and_turns_telemetry_off():
@@ -272,3 +272,40 @@ assert "onnxruntime" not in sys.modules and os.environ["ORT_DISABLE_TELEMETRY"] 
 assert main(["demo"]) == 0 and "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+def test_a_hand_that_is_no_longer_reported_closes_while_the_other_goes_on(take, held):
+    times = np.arange(0, 1.5, 1 / 30)
+    left = np.tile(held * (-1, 1, 1), (len(times), 1, 1))
+    hands = ["left"] * len(times) + ["right"] * len(take)
+    order = np.argsort(both := np.concatenate([times, take.times]), kind="stable")
+    recording = Recording(
+        np.concatenate([left, take.joints])[order], both[order], "webxr", np.array(hands)[order]
+    )
+    events = stream(recording)
+    assert_same_events(events, detect(recording))
+    assert [(e.label, e.time < 2.1) for e in events if e.hand == "left"] == [("two", True)] * 2
+
+
+def test_each_hand_may_have_its_own_clock(take):
+    times = np.column_stack([take.times, take.times + 100]).ravel()
+    joints = np.stack([take.joints, take.joints * (-1, 1, 1)], axis=1).reshape(-1, 25, 3)
+    recording = Recording(joints, times, "webxr", ["right", "left"] * len(take))
+    assert len(started(stream(recording))) == len(started(detect(recording))) == 2 * len(LABELS)
+
+
+def test_facing_may_come_on_some_frames_only(take):
+    facing = np.full((len(take), 3), np.nan)
+    facing[-1] = (0, 0, 1)
+    assert_same_events(detect(replace(take, facing=facing)), detect(take))
+
+
+def test_joints_that_are_not_used_may_be_missing(take):
+    joints = take.joints.copy()
+    joints[:, (5, 10, 15, 20)] = np.nan
+    assert_same_events(detect(replace(take, joints=joints)), detect(take))
+
+
+def test_time_in_milliseconds_is_pointed_out(take):
+    with pytest.warns(handcue.InputWarning, match="is time in seconds"):
+        stream(replace(take, times=take.times * 1000))

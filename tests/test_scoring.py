@@ -83,6 +83,7 @@ def test_intervals_narrow_with_more_streams():
         "My labels\r\n\r\nEnd;Label;Start\r\n62;wave;61,5\r\n;;\r\n",
         "gesture\tstart (ms)\tend (ms)\nwave\t61500\t62000",
         "label, start, end\nwave, 1:01.5, 0:01:02",
+        "label,label_id,start,end,start_frame\nwave,3,61.5,62,1845",
         '{"label": "wave", "start": 61.5, "end": 62}',
     ],
 )
@@ -115,6 +116,31 @@ def test_a_span_that_ends_before_it_starts_is_named_and_still_counted():
     with pytest.warns(InputWarning, match="stream 155: V from 595 to 528"):
         truth = parse_spans(b"155;V;595;528;", "x").streams["155"]
     assert score([Attempt(truth, [])], "shrec21", in_frames=True)["misses"] == 1
+
+
+def test_streams_with_one_file_name_stay_apart(cli, tmp_path):
+    for name, folders in (("truth", "ab"), ("found", "ba")):
+        rows = "file,label,start,end\n{}/take.csv,A,1,2\n{}/take.csv,B,1,2\n".format(*folders)
+        (tmp_path / name).write_text(rows)
+    words = "score", tmp_path / "truth", tmp_path / "found", "--protocol", "strict"
+    assert figures(cli, *words) == [0, 1, 0]
+
+
+@pytest.mark.parametrize(("found", "hourly"), [("", 0), ("A,1,2\n", 2)])
+def test_false_triggers_can_be_counted_where_nothing_is_true(cli, tmp_path, found, hourly):
+    (tmp_path / "truth").write_text("label,start,end\n")
+    (tmp_path / "found").write_text("label,start,end\n" + found)
+    words = (
+        "score",
+        tmp_path / "truth",
+        tmp_path / "found",
+        "--protocol",
+        "strict",
+        "--duration",
+        1800,
+    )
+    assert figures(cli, *words, keys=["false_triggers_per_hour"]) == [hourly]
+    assert "false triggers an hour" in cli(*words).out
 
 
 def figures(cli, *words, keys=("detection_rate", "false_positive_rate", "jaccard")):

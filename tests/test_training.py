@@ -98,6 +98,10 @@ def test_bad_options_name_their_cause(cli, folder, tmp_path, words, cause):
     assert cause in cli("train", folder, "-o", tmp_path / "m.onnx", *words, status=1).err
 
 
+def test_training_never_overwrites_a_recording(cli, folder):
+    assert "is no model" in cli("train", folder, "-o", folder / "p0" / "0.csv", status=1).err
+
+
 def test_the_exported_graph_matches_pytorch_in_chunks_of_any_size():
     torch.manual_seed(0)
     net = network.Network(2).eval()

@@ -49,4 +49,4 @@ def _detections(args: argparse.Namespace) -> Iterator[Detection]:
         recording = read(path, given.tracker, given.fps, given.hand)
         events = detect(recording, model, only=args.only, sensitivity=args.sensitivity)
         say(f"{path}: {options.describe(recording)}")
-        yield Detection(str(path), events, recording.of_hand(recording.hands[0]).times)
+        yield Detection(str(path), events, recording.frame_times)

@@ -7,7 +7,7 @@ from typing import Any
 
 from handcue.cli import options
 from handcue.cli.console import say
-from handcue.formats.datasets import contest_labels_near, locate, open_dataset
+from handcue.formats.datasets import has_contest_labels, open_dataset
 from handcue.formats.events import aligned, printable
 from handcue.gestures.model import load_model
 from handcue.scoring.evaluate import evaluate
@@ -65,7 +65,7 @@ def run_evaluate(args: argparse.Namespace) -> None:
     model, labels = load_model(args.model), args.labels
     # Only SHREC'21's contest labels have this class, so such a model belongs with them.
     if labels is None and "POINTING" in model.info.labels:
-        labels = contest_labels_near(locate(args.dataset), "test") and "contest"
+        labels = "contest" if has_contest_labels(args.dataset) else None
     dataset = open_dataset(args.dataset, "test", labels, options.read_options(args))
     say(f"{args.dataset}: {dataset.description}")
     _show(evaluate(dataset, model, args.protocol, args.only, args.sensitivity), args.json)

@@ -106,7 +106,7 @@ def check_output(output: Path, inputs: Iterable[Path] = ()) -> None:
 
 def describe(recording: Recording) -> str:
     """What a file was taken to be."""
-    frames = len(recording.of_hand(recording.hands[0]))
+    frames = len(recording.frame_times)
     rate = f" at {(frames - 1) / recording.duration:.0f} fps" if recording.duration else ""
     hands = "both hands" if len(recording.hands) > 1 else f"{recording.hands[0]} hand"
     tracker = recording.tracker

@@ -9,6 +9,7 @@ from handcue.cli import options
 from handcue.cli.console import progress_bar, say
 from handcue.errors import InputError
 from handcue.formats.datasets import open_dataset
+from handcue.gestures.model import load_model
 
 if TYPE_CHECKING:
     from handcue.training.job import Stage
@@ -53,7 +54,14 @@ def register(commands: options.Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Train a model. After an interruption, the same command resumes."""
-    options.check_output(args.output, [Path(args.dataset), Path(args.labels or args.dataset)])
+    options.check_output(args.output)
+    if args.output.is_file() and args.output.suffix != ".onnx":
+        try:
+            load_model(args.output)
+        except InputError:
+            raise InputError(
+                f"{args.output}: exists and is no model; choose another name"
+            ) from None
     if args.seed < 0 or (args.steps is not None and args.steps < 1):
         raise InputError("--steps must be at least 1, and --seed at least 0")
     if args.leave_out and not args.everyday:

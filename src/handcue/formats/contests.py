@@ -13,11 +13,15 @@ STREAMS_PER_PERSON = 36
 with five. SHREC'21 says that one person performed each set; SHREC'22 is taken to be the same."""
 
 _RENAMED = {"ONE": "thumbs_up", "LEFT": "swipe_left", "RIGHT": "swipe_right", "POINTING": "point"}
+_STATIC = ("ONE", "TWO", "THREE", "FOUR", "OK", "MENU", "POINTING")
 
 
 def everyday_label(label: str) -> str:
     """The `default` model's name for a contest's label."""
     return _RENAMED.get(label, label.lower())
+
+
+STATIC_LABELS = frozenset((*_STATIC, *map(everyday_label, _STATIC)))
 
 
 @dataclass(frozen=True)

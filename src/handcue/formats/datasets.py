@@ -1,6 +1,7 @@
 """Labelled streams from a contest's download, zipped or not, or from a user's own folder."""
 
 import re
+import warnings
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from handcue.errors import InputError
+from handcue.errors import InputError, InputWarning
 from handcue.formats.arrays import ZIP_ERRORS
 from handcue.formats.contests import CONTESTS, STREAMS_PER_PERSON, Contest
 from handcue.formats.download import cache_folder
@@ -21,6 +22,10 @@ from handcue.hand.recording import Recording
 
 Split = Literal["training", "test"]
 _Files = dict[PurePosixPath, Callable[[], bytes]]
+_SPLIT_NAMES = {
+    "training": ("training_set", "training_set.zip", "training", "train"),
+    "test": ("test_set", "test_set.zip", "test"),
+}
 _RECORDING_ENDINGS = (".hands", ".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json", ".npy")
 _LABEL_FILE = re.compile(r"(.+)[._-](?:labels|prompts)\.(?:csv|tsv|txt)", re.IGNORECASE)
 
@@ -52,21 +57,31 @@ def open_dataset(
     `labels` is a file, or for SHREC'21 "contest" or "revised". `split` applies where the source
     holds both.
     """
-    path = locate(source)
-    parts = [path / f"{split}_set{ending}" for ending in ("", ".zip")]
-    part = next((part for part in parts if part.exists()), path)
-    if part == path and path.is_dir():
-        if any(path.glob("t*_set")) or any(path.glob("t*_set.zip")):
-            if not path.name.endswith("_set"):
-                raise InputError(f"{path}: holds no {split}_set or {split}_set.zip")
-        elif streams := list(_own_streams(path, options)):
-            if labels:
-                raise InputError(f"{path}: has a label file for each recording; drop --labels")
-            return Dataset(streams, f"{len(streams)} recordings")
+    path = _locate(source)
+    parts = {
+        name: [part for part in map(path.joinpath, names) if part.exists()]
+        for name, names in _SPLIT_NAMES.items()
+    }
+    if any(parts.values()) and not parts[split] and not path.name.endswith("_set"):
+        raise InputError(f"{path}: holds no {' or '.join(_SPLIT_NAMES[split])}")
+    part = next(iter(parts[split]), path)
+    if part.is_dir() and (streams := list(_own_streams(part, options))):
+        if labels:
+            raise InputError(f"{path}: has a label file for each recording; drop --labels")
+        return Dataset(streams, f"{len(streams)} recordings")
     return _open_contest(part, split, labels, options)
 
 
-def locate(source: str | Path) -> Path:
+def has_contest_labels(source: str | Path) -> bool:
+    path = _locate(source)
+    return _contest_labels_near(path, _split_of(path, "test")) is not None
+
+
+def _split_of(part: Path, otherwise: Split) -> Split:
+    return "test" if "test" in part.name else "training" if "training" in part.name else otherwise
+
+
+def _locate(source: str | Path) -> Path:
     path = Path(source)
     if not path.exists() and source in CONTESTS:
         path = cache_folder(str(source))
@@ -77,7 +92,7 @@ def locate(source: str | Path) -> Path:
     return path
 
 
-def contest_labels_near(path: Path, split: str) -> Path | None:
+def _contest_labels_near(path: Path, split: str) -> Path | None:
     """SHREC'21's original labels, which are published beside the archives."""
     files = (
         folder / f"annotations_{split}_old.txt" for folder in (path, *path.resolve().parents[:2])
@@ -94,6 +109,15 @@ def _own_streams(folder: Path, options: ReadOptions) -> Iterator[Stream]:
         for file in files
         if file.suffix.lower() == ending
     }
+    labelled = {file.with_name(m[1]) for file in files if (m := _LABEL_FILE.fullmatch(file.name))}
+    bare = [
+        f
+        for base, f in recordings.items()
+        if base not in labelled and not _LABEL_FILE.fullmatch(f.name)
+    ]
+    if labelled and bare:
+        message = f"left out {len(bare)} files without a NAME.labels.csv, such as {bare[0]}"
+        warnings.warn(message, InputWarning, stacklevel=2)
     for file in files:
         if named := _LABEL_FILE.fullmatch(file.name):
             if (base := file.with_name(named[1])) not in recordings:
@@ -121,7 +145,7 @@ def _open_contest(
         raise InputError(
             f"{part}: found neither a contest's streams nor recordings with NAME.labels.csv"
         )
-    split = "test" if "test" in part.name else "training" if "training" in part.name else split
+    split = _split_of(part, split)
     source, content = _label_file(part, files, split, labels)
     with naming(source):
         truth = parse_spans(content, str(source))
@@ -150,10 +174,10 @@ def _label_file(
         if inside := [file for file in files if file.name.lower().startswith("annotations")]:
             file = min(inside, key=lambda file: "old" in file.name)
             return part / file, files[file]()
-        # SHREC'22's test archive came without labels, which were published later.
+        # SHREC'22's organisers also publish the test labels on their own.
         path: Path | None = part.parent / f"{split}_annotations_fixed.txt"
     else:
-        path = contest_labels_near(part, split) if labels == "contest" else Path(labels or "")
+        path = _contest_labels_near(part, split) if labels == "contest" else Path(labels or "")
     if path is None or (labels is None and not path.exists()):
         raise InputError(f"{part}: found no {labels or 'such'} labels; give a file with --labels")
     with naming(path):

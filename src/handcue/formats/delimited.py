@@ -1,5 +1,6 @@
 """Landmarks in CSV and its relatives, the two contests' row layouts among them."""
 
+import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -7,8 +8,9 @@ import numpy as np
 from handcue.errors import InputError
 from handcue.formats import names
 from handcue.formats.frames import Frames, stated_hands
-from handcue.formats.table import Table
+from handcue.formats.table import Table, split_cells
 from handcue.formats.times import parse_times
+from handcue.hand.skeleton import HANDS
 from handcue.hand.trackers import TRACKERS
 
 _MIN_COLUMNS = 20
@@ -48,13 +50,26 @@ def _shrec22(table: Table) -> Frames:
     return Frames(joints, hands, values[:, 0], tracker="mrtk", lines=table.line_numbers)
 
 
+def _column_of_sides(table: Table) -> int | None:
+    """A column of any name that holds only left and right."""
+    rows = (split_cells(row, table.separator) for row in table.rows[:: len(table.rows) // 200 + 1])
+    for column, cells in enumerate(itertools.zip_longest(*rows, fillvalue="")):
+        words = {cell.lower() for cell in cells} - set(names.MISSING)
+        if words == set(HANDS):
+            return column
+    return None
+
+
 def _by_header(
     table: Table, header: list[str], hands: dict[str, dict[tuple[int, ...], list[int]]]
 ) -> Frames:
     def find(test: Callable[[str], object]) -> int | None:
         return next((column for column, name in enumerate(header) if test(name)), None)
 
-    time, hand, frame = map(find, (names.seconds_per_unit, names.is_hand_name, names.is_frame_name))
+    time_name = names.time_name(header)
+    time, frame = find(lambda name: name == time_name), find(names.is_frame_name)
+    hand = find(names.is_hand_name)
+    hand = _column_of_sides(table) if hand is None else hand
     texts = [column for column in (time, hand, frame) if column is not None]
     if texts:
         table = table.without_empty_rows()  # with only joints in it, an empty row is a lost hand
@@ -75,10 +90,13 @@ def _by_header(
     else:
         frames.hands = [group or "unnamed" for group in hands] * len(values)
     if time is not None:
-        unit = names.seconds_per_unit(header[time]) or 1.0
+        unit = names.unit_of(header[time])
         frames.times = parse_times(words[time], unit, lambda row: table.place(row, time))[rows]
     elif frame is not None:
         frames.frame_numbers = table.read([frame])[0][rows, 0]
+    plain = ["_".join(names.words_of(name)) for name in header]
+    if set(facing := ["facing_x", "facing_y", "facing_z"]) <= set(plain):
+        frames.facing = table.read([plain.index(name) for name in facing])[0][rows]
     if len(keys) == 26 and any("knuckle" in name.lower() for name in header):
         frames.tracker = "mrtk"  # OpenXR has as many joints, but not that word
     return frames

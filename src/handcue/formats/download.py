@@ -4,13 +4,14 @@ import http.client
 import io
 import os
 import urllib.request
+import warnings
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
 import platformdirs
 
-from handcue.errors import InputError
+from handcue.errors import InputError, InputWarning
 from handcue.formats.atomic import write_atomically
 from handcue.formats.contests import Contest
 from handcue.formats.text import check_size, naming
@@ -30,8 +31,13 @@ def download(contest: Contest, folder: Path, site: str | None, report: Report) -
     for name in contest.files:
         if not (folder / name).exists():
             url = f"{(site or contest.site).rstrip('/')}/{name}"
-            with naming(url):
-                write_atomically(folder / name, _fetch(url, name, report))
+            try:
+                with naming(url):
+                    write_atomically(folder / name, _fetch(url, name, report))
+            except InputError as error:
+                if name.endswith(".zip"):
+                    raise
+                warnings.warn(f"{error}; going on without these labels", InputWarning, stacklevel=2)
 
 
 def _fetch(url: str, name: str, report: Report) -> bytes:

@@ -1,17 +1,17 @@
 """What a file holds, and how the user's options complete it into a recording."""
 
-import math
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from handcue.errors import FrameError, InputError
-from handcue.formats.names import PALM_KEY, WRIST_KEY, parse_hand
+from handcue.errors import FrameError, InputError, InputWarning
+from handcue.formats.names import MISSING, PALM_KEY, WRIST_KEY, parse_hand
 from handcue.hand.handedness import hand_by_shape
 from handcue.hand.recording import MAX_GAP_S, Recording
-from handcue.hand.skeleton import HANDS, Floats, Hand
+from handcue.hand.skeleton import HANDS, Floats, Hand, checked_hand
 from handcue.hand.trackers import TRACKERS, MediaPipe, Tracker, resolve_tracker
 
 MAX_FPS = 2000
@@ -45,7 +45,7 @@ class Frames:
 def stated_hands(words: Sequence[object], lines: Sequence[int] | NDArray[np.intp]) -> list[str]:
     sides = {word: parse_hand(word) or "" for word in set(map(str, words))}
     for word, side in sides.items():
-        if not side and word.lower() not in ("", "none", "nan", "null", "na", "n/a", "-"):
+        if not side and word.lower() not in MISSING:
             line = lines[list(map(str, words)).index(word)]
             raise InputError(f"line {line}: the hand is {word[:40]!r}, not left or right")
     return [sides[str(word)] for word in words]
@@ -54,8 +54,6 @@ def stated_hands(words: Sequence[object], lines: Sequence[int] | NDArray[np.intp
 def to_recording(frames: Frames, options: ReadOptions) -> Recording:
     if not len(frames.joints):
         raise InputError("the file holds no frames")
-    if options.hand not in (None, *HANDS):
-        raise InputError(f'hand must be "left" or "right", not {options.hand!r}')
     tracker = _choose_tracker(frames, options)
     joints = _in_tracker_order(frames, tracker)
     if isinstance(tracker, MediaPipe) and (np.abs(joints[..., :2]) > 5).mean() > 0.25:
@@ -63,17 +61,24 @@ def to_recording(frames: Frames, options: ReadOptions) -> Recording:
             "MediaPipe landmarks lie between 0 and 1, and these do not: "
             "divide x and z by the image's width and y by its height, or check --tracker"
         )
-    rows, hands = _assign_hands(frames, joints, tracker, options.hand)
+    if tracker.name == "leap" and 0 < np.nanmax(np.abs(joints), initial=0) < 5:
+        raise InputError("a Leap gives millimetres, and these are not; check --tracker")
+    rows, hands = _assign_hands(
+        frames, joints, tracker, options.hand and checked_hand(options.hand)
+    )
     times = _times(frames, rows, hands, options.fps)
     facing = None if frames.facing is None else frames.facing[rows]
     if len(rows) != len(joints) or (np.diff(rows) != 1).any():
         joints = joints[rows]
     try:
-        return Recording(joints, times, tracker, hands, facing)
+        recording = Recording(joints, times, tracker, hands, facing)
     except FrameError as error:
         if frames.lines is None:
             raise
         raise InputError(f"line {frames.lines[rows[error.row]]}: {error.cause}") from None
+    _check_one_hand_at_a_time(recording)
+    _check_pace(recording.frame_times)
+    return recording
 
 
 def _choose_tracker(frames: Frames, options: ReadOptions) -> Tracker:
@@ -114,12 +119,15 @@ def _assign_hands(
 ) -> tuple[NDArray[np.intp], NDArray[np.str_]]:
     """The rows to keep, and each one's hand."""
     marks = np.asarray([""] * len(joints) if frames.hands is None else frames.hands, dtype=np.str_)
-    seen = np.isfinite(joints).all(axis=(1, 2)) & joints.any(axis=(1, 2))
+    seen = np.isfinite(joints[:, -1, 0]) & joints.any(axis=(1, 2))
     groups = [str(mark) for mark in np.unique(marks[seen] if seen.any() else marks)]
     sides: dict[str, Hand | None] = {group: parse_hand(group) for group in groups}
     for group in groups:
         sides[group] = sides[group] or hand_by_shape(joints[seen & (marks == group)], tracker)
     if len(groups) == 1:
+        if chosen and parse_hand(groups[0]) not in (None, chosen):
+            message = f"a file has only a {groups[0]} hand; it is read as the {chosen}, as asked"
+            warnings.warn(message, InputWarning, stacklevel=2)
         sides = {groups[0]: chosen or sides[groups[0]] or "right"}
     elif None in sides.values() or ("" not in groups and len(set(sides.values())) < len(groups)):
         raise InputError("cannot tell which hand is which: name them left and right in the file")
@@ -142,9 +150,7 @@ def _times(
     frames: Frames, rows: NDArray[np.intp], hands: NDArray[np.str_], fps: float | None
 ) -> Floats:
     if fps is None and frames.times is not None:
-        times = frames.times[rows]
-        _check_pace(times[hands == hands[0]])
-        return times
+        return frames.times[rows]
     fps = frames.fps if fps is None else fps
     if fps is None:
         raise InputError("the file has no times: give its frame rate with --fps (in Python, fps=)")
@@ -153,17 +159,36 @@ def _times(
     if frames.frame_numbers is not None:
         return (frames.frame_numbers[rows] - frames.frame_numbers[0]) / fps
     left = hands == "left"
-    return (np.where(left, np.cumsum(left), np.cumsum(~left)) - 1) / fps
+    if left.sum() in (0, len(left), len(left) / 2):
+        return (np.where(left, np.cumsum(left), np.cumsum(~left)) - 1) / fps
+    # A frame has at most one row of each hand, so a hand that repeats begins the next.
+    numbers, frame, in_frame = [], 0, set[bool]()
+    for hand in left.tolist():
+        if hand in in_frame:
+            frame, in_frame = frame + 1, set()
+        in_frame.add(hand)
+        numbers.append(frame)
+    return np.array(numbers) / fps
+
+
+def _check_one_hand_at_a_time(recording: Recording) -> None:
+    for hand in recording.hands:
+        rows = np.flatnonzero(recording.hand == hand)
+        twins = np.flatnonzero(np.diff(recording.times[rows]) == 0)
+        first, second = recording.joints[rows[twins]], recording.joints[rows[twins + 1]]
+        apart = np.abs(first - second).mean(axis=(1, 2)) > 0.3 * np.ptp(first, axis=1).max(axis=1)
+        if apart.sum() > 0.05 * len(rows) + 2:
+            raise InputError(
+                f"two hands share the time {recording.times[rows[twins[apart][0]]]:g}: "
+                'add a column "hand" that says left or right'
+            )
 
 
 def _check_pace(times: Floats) -> None:
     """Times in another unit, or rounded to seconds, would give no events and no reason."""
     steps = np.diff(times)
-    forward = steps[steps > 0]
-    if len(steps) < 2 or (steps < 0).any():
-        return
-    step = float(np.median(forward)) if len(forward) else 0.0
-    if not math.isnan(steps.sum()) and not 1 / MAX_FPS <= step <= MAX_GAP_S:
+    step = float(np.median(steps[steps > 0])) if steps.any() else 0.0
+    if len(steps) > 1 and not 0.99 / MAX_FPS <= step <= 1.01 * MAX_GAP_S:
         raise InputError(
             f"times advance by {step:g} a frame, which cannot be seconds: "
             "put the unit in the name, as in time_ms, or give --fps"

@@ -13,14 +13,16 @@ from handcue.formats import names
 from handcue.formats.frames import Frames, stated_hands
 from handcue.formats.leap import is_leap_message, parse_leap
 from handcue.formats.times import parse_times
-from handcue.hand.skeleton import Floats
+from handcue.hand.skeleton import HANDS, Floats
 
-_JOINT_FIELDS = ("joints", "landmarks", "keypoints", "points", "positions")
+_JOINT_FIELDS = ("joints", "landmarks", "keypoints", "points", "positions", "hand_landmarks")
 _BETWEEN_VALUES = re.compile(r"(?:[\s,\x1e\ufeff]+|(?:#|//).*)*")
 
 
 def looks_like_json(text: str) -> bool:
-    return re.match(r"\s*(?:[\x1e\ufeff]|(?:#|//).*\s*)*(?:\{|\[\s*[\]{])", text[:4096]) is not None
+    return (
+        re.match(r"\s*(?:[\x1e\ufeff]|(?:#|//).*\s*)*(?:\{|\[\s*[\[\]{])", text[:4096]) is not None
+    )
 
 
 def json_objects(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -34,13 +36,30 @@ def json_objects(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
             raise InputError(f"line {error.lineno}: broken JSON: {error.msg}") from None
         except (RecursionError, ValueError):
             raise InputError(f"line {line}: JSON too deep or too large") from None
-        if isinstance(value, dict):
-            lists = (value.get(key) for key in ("data", "frames"))
-            value = next((inner for inner in lists if isinstance(inner, list)), [value])
-        if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+        if not isinstance(value, dict | list):
             raise InputError(f"line {line}: expected a JSON object for each row")
-        yield from ((line, item) for item in value)
+        yield from ((line, row) for row in _rows(value))
         line += text.count("\n", gap.end(), position)
+
+
+def _rows(value: Any) -> Iterator[dict[str, Any]]:
+    """One object for each hand of each frame. What an outer object says holds for those in it."""
+    if not isinstance(value, dict):
+        inner = next((item for item in value if item), None) if isinstance(value, list) else None
+        if isinstance(inner, dict) or (isinstance(inner, list) and isinstance(inner[0], list)):
+            for item in value:
+                yield from _rows(item) if isinstance(item, dict) else [{"joints": item}]
+        elif value:
+            yield {"joints": value}
+        return
+    key = next((k for k in ("data", "frames", "hands") if isinstance(value.get(k), list)), None)
+    if key and not is_leap_message(value):
+        outer = {name: item for name, item in value.items() if name != key}
+        yield from (outer | row for row in _rows(value[key] or [{"joints": None}]))
+    elif sides := [hand for hand in HANDS if hand in value]:
+        yield from (value | {"hand": hand, "joints": value[hand]} for hand in sides)
+    else:
+        yield value
 
 
 def parse_json(text: str) -> Frames:
@@ -48,12 +67,13 @@ def parse_json(text: str) -> Frames:
     times: list[object] = []
     hands: list[object] = []
     numbers: list[object] = []
-    tracker, keys, unit = None, None, 1.0
+    keys, unit, about = None, 1.0, dict[str, Any]()
     objects = json_objects(text)
     for line, row in objects:
         if is_leap_message(row):
             return parse_leap([(line, row)], objects)
         roles, named = _roles(tuple(row))
+        about |= {role: row[roles[role]] for role in ("tracker", "fps") if role in roles}
         if not named and not roles.keys() & {"joints", "time", "frame"}:
             continue  # a header or a note
         try:
@@ -70,14 +90,14 @@ def parse_json(text: str) -> Frames:
             facings.append(_points(row.get(roles.get("facing", ""))))
         except (TypeError, ValueError, KeyError, OverflowError):
             raise InputError(f"line {line}: each joint must be three numbers") from None
-        unit = names.seconds_per_unit(roles.get("time", "")) or unit
-        tracker = tracker or row.get(roles.get("tracker", ""))
+        unit = names.unit_of(roles["time"]) if "time" in roles else unit
         for values, role in ((times, "time"), (hands, "hand"), (numbers, "frame")):
             values.append(row.get(roles.get(role, "")))
         lines.append(line)
     if all(points is None for points in joints):
         raise InputError('no row has joints, such as "joints": [[x, y, z], ...]')
-    frames = Frames(_stack(joints, lines), stated_hands(hands, lines), tracker=tracker)
+    frames = Frames(_stack(joints, lines), stated_hands(hands, lines), tracker=about.get("tracker"))
+    frames.fps = fps if isinstance(fps := about.get("fps"), int | float) else None
     frames.joint_keys, frames.lines = keys, lines
     if any(time is not None for time in times):
         frames.times = parse_times(times, unit, lambda row: f"line {lines[row]}")
@@ -95,11 +115,11 @@ def _roles(fields: tuple[str, ...]) -> tuple[dict[str, str], dict[tuple[int, ...
     for field in reversed(fields):
         plain = field.strip().lower()
         for role, fits in (
-            ("time", names.seconds_per_unit(field)),
+            ("time", field == names.time_name(fields)),
             ("hand", names.is_hand_name(field)),
             ("frame", names.is_frame_name(field)),
             ("joints", plain in _JOINT_FIELDS),
-            (plain, plain in ("tracker", "facing")),
+            (plain, plain in ("tracker", "facing", "fps")),
         ):
             if fits:
                 roles[role] = field

@@ -1,7 +1,8 @@
 """What the name of a column or field means."""
 
+import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from handcue.errors import InputError
@@ -16,20 +17,23 @@ _FROM_BASE_TO_TIP = (
     ("tip", "end"),
 )
 _RANKS = {word: rank for rank, words in enumerate(_FROM_BASE_TO_TIP) for word in words}
-_FILLER = {"hand", "joint", "joints", "landmark", "landmarks", "lm", "l", "j", "p", "pt", "point"}
+_FILLER = {"hand", "joint", "joints", "landmark", "landmarks", "lm", "j", "p", "pt", "point"}
 _FILLER |= {"kp", "keypoint", "pos", "position", "finger", "phalanx", "xr", "ext", "m", "mm"}
+_SIDE_PREFIXES = ("l", "r", "lh", "rh")
 _TIME_WORDS = {"time", "timestamp", "t", "ts", "datetime", "elapsed"}
-_SECONDS_PER = {
+_NOT_TIMES = {"delta", "diff", "since", "visible", "inference", "processing", "zone"}
+SECONDS_PER = {
     **dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0),
     **dict.fromkeys(("ms", "msec", "millis", "milliseconds"), 1e-3),
     **dict.fromkeys(("us", "usec", "micros", "microseconds"), 1e-6),
     **dict.fromkeys(("ns", "nanos", "nanoseconds"), 1e-9),
 }
-_KNOWN_WORDS = sorted({*_FINGERS, *_RANKS, *_FILLER, *HANDS, "wrist", "palm", *"xyz"}, key=len)[
-    ::-1
-]
+_KNOWN_WORDS = sorted(
+    {*_FINGERS, *_RANKS, *_FILLER, *HANDS, *_SIDE_PREFIXES, "wrist", "palm", *"xyz"}, key=len
+)[::-1]
 _KNOWN_WORD = re.compile("|".join(_KNOWN_WORDS) + r"|\d+")
 
+MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "none", "-", "<na>"]
 WRIST_KEY, PALM_KEY = (-1, 0), (-1, 1)
 
 
@@ -37,12 +41,21 @@ def words_of(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)]
 
 
-def seconds_per_unit(name: str) -> float | None:
-    """For a name such as "time" or "Timestamp (ms)". None for a name that is no time."""
-    words = words_of(name)
-    if not words or (words[0] not in _TIME_WORDS and words not in (["seconds"], ["sec"], ["ms"])):
-        return None
-    return next((_SECONDS_PER[word] for word in words if word in _SECONDS_PER), 1.0)
+@functools.lru_cache(maxsize=64)
+def unit_of(name: str) -> float:
+    """Seconds for each unit of a time named such as "start" or "Timestamp (ms)"."""
+    return next((SECONDS_PER[word] for word in words_of(name) if word in SECONDS_PER), 1.0)
+
+
+def time_name(names: Iterable[str]) -> str | None:
+    """The likeliest name for a frame's time: the plainest, and a date only if nothing else."""
+    ranks = {}
+    for name in names:
+        words = set(words_of(name))
+        others = words - _TIME_WORDS - SECONDS_PER.keys()
+        if words and (not others or words & {"time", "timestamp"}) and not others & _NOT_TIMES:
+            ranks[name] = (bool(words & {"date", "datetime"}), len(others))
+    return min(ranks, key=ranks.__getitem__, default=None)
 
 
 def is_hand_name(name: str) -> bool:
@@ -77,6 +90,8 @@ def parse_joint(name: str) -> JointName | None:
         return None
     axes = [word for word in words if word in ("x", "y", "z")]
     group = next((word for word in words if word in HANDS), group)
+    if words and words[0] in _SIDE_PREFIXES:
+        group = words.pop(0)[0]
     words = [word for word in words if word not in (*_FILLER, *HANDS, *axes)]
     key: tuple[int, ...]
     match words:
@@ -105,8 +120,12 @@ def joint_columns(names: Sequence[str]) -> dict[str, dict[tuple[int, ...], list[
     columns: dict[str, dict[tuple[int, ...], list[int]]] = {}
     for group, joints in found.items():
         for key, axes in sorted(joints.items()):
+            if set(axes) == {None} and any(None not in other for other in joints.values()):
+                continue  # a plain column that only happens to be called "palm"
             if set(axes) not in ({0, 1, 2}, {None}):
                 name = names[next(iter(axes.values()))]
                 raise InputError(f"the joint of column {name!r} lacks one of x, y and z")
             columns.setdefault(group, {})[key] = [axes[a] for a in (None, 0, 1, 2) if a in axes]
+    if list(columns) == ["l"]:
+        return {"": columns["l"]}  # with no "r" beside it, the letter may stand for "landmark"
     return columns

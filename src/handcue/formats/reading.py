@@ -1,5 +1,6 @@
 """One `read` in front of every recording format."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from handcue.formats.arrays import NPY_MAGIC, ZIP_MAGIC, parse_npy, parse_saved
@@ -30,10 +31,10 @@ def read(
 def parse_recording(content: bytes, options: ReadOptions) -> Recording:
     if content.startswith(ZIP_MAGIC):
         saved = parse_saved(content)
-        frames = Frames(
-            saved.joints, saved.hand, saved.times, tracker=saved.tracker, facing=saved.facing
-        )
-        return saved if options == ReadOptions() else to_recording(frames, options)
+        if options == ReadOptions():
+            return saved
+        frames = Frames(saved.joints, saved.hand, saved.times, facing=saved.facing)
+        return to_recording(replace(frames, tracker=saved.tracker), options)
     if content.startswith(NPY_MAGIC):
         return to_recording(parse_npy(content), options)
     text = decode(content)

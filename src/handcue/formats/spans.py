@@ -10,7 +10,7 @@ from typing import Any
 
 from handcue.errors import InputError, InputWarning
 from handcue.formats.json_frames import json_objects, looks_like_json
-from handcue.formats.names import parse_hand, seconds_per_unit, words_of
+from handcue.formats.names import SECONDS_PER, parse_hand, unit_of, words_of
 from handcue.formats.table import find_separator, split_cells
 from handcue.formats.text import decode, naming, read_bytes
 from handcue.formats.times import parse_seconds
@@ -59,7 +59,10 @@ def stream_name(file: str) -> str:
 
 
 def _field(name: str) -> str:
-    first = next(iter(words_of(name)), "")
+    """A name such as "Start time (ms)" is the start, but "start_frame" is not."""
+    first, *rest = words_of(name) or [""]
+    if set(rest) - {"time", "name", *SECONDS_PER}:
+        return name
     return _FIELD_ALIASES.get(first, first)
 
 
@@ -101,7 +104,7 @@ def _from_rows(rows: Iterable[tuple[int, dict[str, Any]]]) -> dict[str, list[Spa
             for name, value in raw.items()
             if (field := _field(name)) in ("start", "end", "time") and field in row
         }
-        name, label = stream_name(str(row.get("file", ""))), str(row["label"])
+        name, label = str(row.get("file", "")), str(row["label"])
         key = (name, label, hand, times["start"])
         if phase == "start":
             announcements[key] = times.get("time")
@@ -113,7 +116,7 @@ def _from_rows(rows: Iterable[tuple[int, dict[str, Any]]]) -> dict[str, list[Spa
 
 def _seconds(value: object, name: str, line: int) -> float:
     try:
-        if math.isfinite(seconds := parse_seconds(value, seconds_per_unit(f"time {name}") or 1)):
+        if math.isfinite(seconds := parse_seconds(value, unit_of(name))):
             return seconds
     except ValueError:
         pass

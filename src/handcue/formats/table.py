@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from handcue.errors import InputError
+from handcue.formats.names import MISSING
 from handcue.hand.skeleton import Floats
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 _SEPARATORS = "\t;|,"
 _SNIFFED_LINES = 200
 _BATCH_LINES = 20_000
-_MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "none", "-", "<na>"]
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}(]?[.,]?\d[\d.,/ eE+\-)]*|nan", re.IGNORECASE)
 
 
@@ -70,7 +70,9 @@ class Table:
                 break
         width = max(index for index, cell in enumerate(cells) if cell) + 1
         has_header = sum(map(is_number, cells)) < sum(map(bool, cells)) / 2
-        if not has_header:
+        if cells[:width] == [str(column) for column in range(width)]:
+            first += 1  # pandas numbers the columns that have no names
+        elif not has_header:
             # Frames from before the hand was first seen are nearly empty, but they are frames.
             while first and _is_sparse_row(lines[first - 1], separator, width):
                 first -= 1
@@ -156,7 +158,7 @@ class Table:
         parts = 3 if triples else 1
         if triples:
             lost = text.is_null() | text.str.strip_chars().str.to_lowercase().is_in(
-                [*_MISSING, "0", "0.0"]
+                [*MISSING, "0", "0.0"]
             )
             found = text.str.extract_groups(
                 r"^\W*?([-+\w.]+)[/;, ]+([-+\w.]+)[/;, ]+([-+\w.]+)\W*$"
@@ -169,7 +171,7 @@ class Table:
             tidy = text.str.strip_chars(" \t\N{NO-BREAK SPACE}\"'").str.to_lowercase()
             tidy = tidy.str.replace_many([",", "\N{MINUS SIGN}"], [".", "-"])
             values = tidy.cast(pl.Float64, strict=False)
-            bad = (values.is_null() & ~tidy.is_in(_MISSING)).arg_true()
+            bad = (values.is_null() & ~tidy.is_in(MISSING)).arg_true()
             if len(bad):
                 column, row = divmod(bad[0] % (len(cells) * len(columns)), len(cells))
                 place = self.place(first + row, columns[column])
@@ -182,7 +184,7 @@ def _has_numbers(line: str, count: int) -> bool:
 
 
 def _is_units_row(cells: list[str]) -> bool:
-    words = [cell for cell in cells if cell.lower() not in _MISSING]
+    words = [cell for cell in cells if cell.lower() not in MISSING]
     return len(words) > len(cells) / 2 and not any(map(is_number, words))
 
 

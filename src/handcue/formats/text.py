@@ -35,7 +35,9 @@ def decode(content: bytes) -> str:
         text = content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {line}: not Unicode text; save the file as UTF-8") from None
+        raise InputError(
+            f"line {line}: not Unicode text, nor another format that handcue reads"
+        ) from None
     if not text or text.isspace():
         raise InputError("the file is empty")
     return text

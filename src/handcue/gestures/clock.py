@@ -34,7 +34,7 @@ class Clock:
         self._last_seen: float | None = None
 
     def advance(self, times: list[float], sizes: list[float]) -> tuple[list[Run], int]:
-        """The runs in these frames, and the last tracked frame.
+        """The runs in these frames, and the last tracked frame (-1 if none of them is).
 
         A frame is tracked if its hand has a finite size above zero.
         """

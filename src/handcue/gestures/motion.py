@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from handcue.gestures.clock import Clock, Run
 from handcue.hand.skeleton import FINGERS, INDEX, JOINT_COUNT, KNUCKLES, LITTLE, WRIST, Floats, Hand
-from handcue.hand.trackers import MediaPipe, Tracker, to_canonical
+from handcue.hand.trackers import MediaPipe, Tracker
 
 Motion = NDArray[np.float32]
 VELOCITY = JOINT_COUNT
@@ -30,12 +30,14 @@ _SIZE_MEMORY_S = 0.3
 _CAMERA_DISTANCE_M = 0.4  # turns growth in the image into depth, without knowing the lens
 _INFERRED_HEADING_MEMORY_S = 8.0
 _GIVEN_HEADING_MEMORY_S = 0.5
+_GIVEN_HEADING_WEIGHT = 100  # against the hand's hints, should `facing` come only now and then
 
-# The columns of a measured frame. All are linear in the joints, so one product gives them.
+# The columns of a measured frame. One product gives them, but for the facing and the size.
 _POSE = slice(0, 3 * JOINT_COUNT)
 _CENTRE = slice(_POSE.stop, _POSE.stop + 3)
 _AHEAD = slice(_CENTRE.stop, _CENTRE.stop + 2)
-_SIZE = _AHEAD.stop
+_FACING = slice(_AHEAD.stop, _AHEAD.stop + 2)
+_SIZE = _FACING.stop
 _SPANS = slice(_SIZE, None)
 
 
@@ -64,12 +66,12 @@ def _ahead(joints: Floats) -> Floats:
 
 @functools.lru_cache(maxsize=64)
 def _measuring_matrix(tracker: Tracker, hand: Hand) -> Floats:
-    basis = np.eye(3 * tracker.joint_count).reshape(-1, tracker.joint_count, 3)
-    joints = to_canonical(basis, tracker) * _mirror(hand)
+    basis = np.eye(3 * JOINT_COUNT).reshape(-1, JOINT_COUNT, 3)
+    joints = basis * tracker.axis_scale * _mirror(hand)
     centre = palm_centre(joints)
     spans = [joints[:, tip] - joints[:, base] for base, tip in _RULER]
     pose = (joints - centre[:, None]).reshape(len(basis), -1)
-    return np.hstack([pose, centre, _ahead(joints), *spans])
+    return np.hstack([pose, centre, _ahead(joints), np.zeros((len(basis), 2)), *spans])
 
 
 class MotionStream:
@@ -77,6 +79,7 @@ class MotionStream:
 
     def __init__(self, tracker: Tracker, hand: Hand, rate: float) -> None:
         self._matrix = _measuring_matrix(tracker, hand)
+        self._used_joints = np.array(tracker.canonical_joints)
         self._facing_scale = (np.sign(tracker.axis_scale) * _mirror(hand))[::2]
         self._worn = tracker.worn
         self._camera_distance = _CAMERA_DISTANCE_M if isinstance(tracker, MediaPipe) else 0.0
@@ -92,64 +95,61 @@ class MotionStream:
     def feed(
         self, joints: Floats, times: list[float], facing: Floats | None = None
     ) -> list[tuple[Run, Motion]]:
-        """`joints` is (N, 3 * J) and `facing` is (N, 3), both in the tracker's space."""
-        frames = joints.dot(self._matrix)
+        """`joints` is (N, J, 3) and `facing` is (N, 3), both in the tracker's space."""
+        frames = joints.take(self._used_joints, axis=1).reshape(len(times), -1).dot(self._matrix)
         spans = frames[:, _SPANS]
         squared_sizes = np.vecdot(spans, spans)
         runs, last_tracked = self._clock.advance(times, squared_sizes.tolist())
         frames[:, _SIZE] = squared_sizes
         if facing is not None:
-            frames[:, _AHEAD] = facing[:, ::2] * self._facing_scale
+            frames[:, _FACING] = facing[:, ::2] * self._facing_scale
         motions = []
         if runs:
             known = np.concatenate((frames, self._last_frame))
             for run in runs:
-                motions.append((run, self._motion(run, known, facing is not None)))
+                motions.append((run, self._motion(run, known)))
                 if run.lost_at is not None:
                     self._last_tick = None
         if last_tracked >= 0:
             self._last_frame = frames[last_tracked : last_tracked + 1]
         return motions
 
-    def _motion(self, run: Run, frames: Floats, facing_given: bool) -> Motion:
+    def _motion(self, run: Run, frames: Floats) -> Motion:
         if not run.times:
             return np.empty((0, *MOTION_SHAPE), np.float32)
         count = len(run.times)
         pairs = frames.take(run.frames, axis=0).reshape(count, 2, -1)
         ticks = (np.array(run.weights).reshape(count, 1, 2) @ pairs)[:, 0]
-        followed = np.array(
-            self._follow(ticks[:, _CENTRE.start : _SIZE + 1].tolist(), facing_given)
-        )
+        followed = np.array(self._follow(ticks[:, _CENTRE.start : _SIZE + 1].tolist()))
         followed = followed.reshape(-1, 4, 3)
         ticks[:, _CENTRE] = followed[:, 3]
         motion = ticks[:, : _CENTRE.stop].reshape(-1, *MOTION_SHAPE) @ followed[:, :3]
         return motion.astype(np.float32)
 
-    def _follow(self, ticks: list[list[float]], facing_given: bool) -> list[float]:
+    def _follow(self, ticks: list[list[float]]) -> list[float]:
         """For each tick, a 3x3 turn to the standard size and heading, then the velocity.
 
         Each tick depends on the one before, and plain floats beat NumPy on one tick at a time.
         """
-        decay = self._given_decay if facing_given else self._inferred_decay
-        turning = self._worn or facing_given
         heading_x, heading_z = self._heading
         rate, last = self._rate, self._last_tick
         followed: list[float] = []
-        for x, y, z, ahead_x, ahead_z, squared_size in ticks:
+        for x, y, z, ahead_x, ahead_z, facing_x, facing_z, squared_size in ticks:
             size = math.sqrt(squared_size) if squared_size > 1e-18 else 1e-9
             last_x, last_y, last_z, last_size = last or (x, y, z, size)
             smooth_size = last_size + self._size_gain * (size - last_size)
             last = (x, y, z, smooth_size)
             scale = _STANDARD_SIZE_M / smooth_size
             approach = self._camera_distance * math.log(smooth_size / last_size) / scale
+            if 0 < abs(facing_x) + abs(facing_z) < math.inf:
+                heading_x = self._given_decay * heading_x + _GIVEN_HEADING_WEIGHT * facing_x
+                heading_z = self._given_decay * heading_z + _GIVEN_HEADING_WEIGHT * facing_z
+            elif self._worn:
+                heading_x = self._inferred_decay * heading_x + ahead_x / size
+                heading_z = self._inferred_decay * heading_z + ahead_z / size
             cos, sin = scale, 0.0
-            if turning:
-                weight = 1.0 if facing_given else 1 / size
-                if math.isfinite(ahead_x + ahead_z):
-                    heading_x = decay * heading_x + weight * ahead_x
-                    heading_z = decay * heading_z + weight * ahead_z
-                if length := math.hypot(heading_x, heading_z):
-                    cos, sin = -scale * heading_z / length, scale * heading_x / length
+            if length := math.hypot(heading_x, heading_z):
+                cos, sin = -scale * heading_z / length, scale * heading_x / length
             followed += (cos, 0.0, -sin, 0.0, scale, 0.0, sin, 0.0, cos)
             followed += ((x - last_x) * rate, (y - last_y) * rate, (z - last_z - approach) * rate)
         self._heading, self._last_tick = (heading_x, heading_z), last

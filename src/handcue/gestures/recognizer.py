@@ -1,22 +1,24 @@
 """Gestures from live frames or whole recordings, by one path."""
 
 import math
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from handcue.errors import InputError
+from handcue.errors import InputError, InputWarning
 from handcue.gestures.decoder import Decoder, DecoderSettings
 from handcue.gestures.model import Model, ModelInfo, load_model, mirrored_label
 from handcue.gestures.motion import MotionStream
 from handcue.hand.event import Event
-from handcue.hand.recording import Recording
-from handcue.hand.skeleton import HANDS, Floats, Hand
+from handcue.hand.recording import MAX_GAP_S, Recording
+from handcue.hand.skeleton import HANDS, Floats, Hand, checked_hand
 from handcue.hand.trackers import Tracker, resolve_tracker
 
 _CHUNK_FRAMES = 1024  # small enough to stay in cache, and to keep memory flat
+_LONE_FRAMES_TO_WARN = 20
 
 
 class _HandSpotter:
@@ -32,13 +34,18 @@ class _HandSpotter:
     ) -> None:
         names = model.info.labels
         if hand == "left":
-            # The network saw a mirror image. A label whose twin is unknown cannot be named.
+            # The network sees a mirror image.
             names = tuple(mirrored_label(name) for name in names)
         columns = {column: name for column, name in enumerate(names) if name in labels}
         self._model, self._state = model, model.initial_state
         self._door = MotionStream(tracker, hand, model.info.rate)
         self._decoder = Decoder(columns, hand, settings, model.info.rate)
+        self._lone_frames = 0
+        self.run_ticks = 0
+        """Zero while the hand is lost."""
         self.time = -math.inf
+        self.unheard_since: float | None = None
+        """The other hand's first frame since this hand's last."""
 
     def feed(
         self, joints: Floats, times: list[float], facing: Floats | None
@@ -49,11 +56,21 @@ class _HandSpotter:
             if run.times:
                 readings, self._state = self._model.run(motion, self._state)
                 events += self._decoder.decode(readings, run.times, run.frames[1::2], times)
+                self.run_ticks += len(run.times)
             if (frame := run.lost_at) is not None:
                 events += [(frame, event) for event in self._decoder.close(times[frame])]
                 self._state = self._model.initial_state
-        self.time = times[-1]
+                self._count_run()
         return events
+
+    def _count_run(self) -> None:
+        self._lone_frames = self._lone_frames + 1 if self.run_ticks == 1 else 0
+        self.run_ticks = 0
+        if self._lone_frames == _LONE_FRAMES_TO_WARN:
+            message = (
+                f"frames come over {MAX_GAP_S} s apart, so nothing can fire; is time in seconds?"
+            )
+            warnings.warn(message, InputWarning, stacklevel=4)
 
     def close(self) -> list[Event]:
         return self._decoder.close(self.time)
@@ -83,7 +100,7 @@ class Recognizer:
             raise InputError(f"sensitivity must be between 0 and 1, not {sensitivity}")
         self._settings = self._model.info.decoder.with_sensitivity(sensitivity)
         self._shape = (self.tracker.joint_count, 3)
-        self._lost = np.zeros(self._shape)
+        self._lost = np.zeros((1, *self._shape))
         self._hands: dict[Hand, _HandSpotter] = {}
 
     def update(
@@ -100,7 +117,7 @@ class Recognizer:
         vector in the tracker's space. A frame that raises `InputError` changes nothing.
         """
         spotter = self._hands.get(hand) or self._add_hand(hand)
-        frame = self._lost if joints is None else _checked(joints, self._shape, "joints")
+        frame = self._lost if joints is None else _checked(joints, self._shape, "joints")[None]
         ahead = None if facing is None else _checked(facing, (3,), "facing")[None]
         try:
             time = float(time)
@@ -112,7 +129,16 @@ class Recognizer:
             raise InputError(
                 f"time runs backwards for the {hand} hand, from {spotter.time} to {time}"
             )
-        return [event for _, event in spotter.feed(frame.reshape(1, -1), [time], ahead)]
+        events = spotter.feed(frame, [time], ahead)
+        spotter.time, spotter.unheard_since = time, None
+        # Many trackers say nothing at all of a hand that they have lost.
+        for other in self._hands.values():
+            if other is not spotter and other.run_ticks:
+                if other.unheard_since is None:
+                    other.unheard_since = time
+                elif time - max(other.unheard_since, other.time) > MAX_GAP_S:
+                    events += other.feed(self._lost, [time], None)
+        return [event for _, event in events]
 
     def flush(self) -> list[Event]:
         """Close what is still open and return those events. A new stream may follow."""
@@ -120,22 +146,27 @@ class Recognizer:
         return [event for hand in HANDS if hand in hands for event in hands[hand].close()]
 
     def _add_hand(self, hand: Hand) -> _HandSpotter:
-        if hand not in HANDS:
-            raise InputError(f'hand must be "left" or "right", not {hand!r}')
-        hand = HANDS[HANDS.index(hand)]  # a plain str, even if NumPy's was given
-        spotter = _HandSpotter(self._model, self.tracker, hand, self.labels, self._settings)
-        return self._hands.setdefault(hand, spotter)
+        hand = checked_hand(hand)
+        if hand not in self._hands:
+            spotter = _HandSpotter(self._model, self.tracker, hand, self.labels, self._settings)
+            self._hands[hand] = spotter
+        return self._hands[hand]
 
     def _replay(self, recording: Recording) -> list[Event]:
         events = []
         for hand in recording.hands:
-            spotter, rows = self._add_hand(hand), np.flatnonzero(recording.hand == hand)
+            spotter, own = self._add_hand(hand), recording.hand == hand
+            rows = np.flatnonzero(own | _given_up(own, recording.times))
+            spotter.time = float(recording.times[own][-1])
             for first in range(0, len(rows), _CHUNK_FRAMES):
                 chunk = rows[first : first + _CHUNK_FRAMES]
-                joints = recording.joints[chunk].reshape(len(chunk), -1)
+                joints = recording.joints[chunk]
+                joints[~own[chunk]] = 0
                 facing = None if recording.facing is None else recording.facing[chunk]
                 caused = spotter.feed(joints, recording.times[chunk].tolist(), facing)
-                events += [(chunk[frame], event) for frame, event in caused]
+                events += [
+                    ((chunk[frame], not own[chunk[frame]]), event) for frame, event in caused
+                ]
         events.sort(key=lambda pair: pair[0])
         return [event for _, event in events] + self.flush()
 
@@ -154,6 +185,13 @@ def detect(
     return recognizer._replay(recording)
 
 
+def _given_up(own: NDArray[np.bool_], times: Floats) -> NDArray[np.bool_]:
+    """The other hand's rows at which `update` would take this hand for lost."""
+    last = np.maximum.accumulate(np.where(own, np.arange(len(own)), -1))
+    unheard_since = times.take(last + 1, mode="clip")
+    return ~own & (last >= 0) & (times - np.maximum(unheard_since, times[last]) > MAX_GAP_S)
+
+
 def _checked(values: ArrayLike, shape: tuple[int, ...], name: str) -> Floats:
     try:
         array = np.asarray(values, dtype=np.float64)
@@ -165,9 +203,10 @@ def _checked(values: ArrayLike, shape: tuple[int, ...], name: str) -> Floats:
 
 
 def _chosen_labels(info: ModelInfo, only: Iterable[str] | None) -> tuple[str, ...]:
+    known = dict.fromkeys((*info.labels, *map(mirrored_label, info.labels)))
     if only is None:
-        return tuple(label for label in info.labels if label not in info.optional)
+        return tuple(label for label in known if label not in info.optional)
     chosen = tuple(dict.fromkeys([only] if isinstance(only, str) else only))
-    if unknown := [label for label in chosen if label not in info.labels]:
-        raise InputError(f"the model has no label {unknown[0]!r}; it has {', '.join(info.labels)}")
+    if unknown := [label for label in chosen or [""] if label not in known]:
+        raise InputError(f"the model has no label {unknown[0]!r}; it has {', '.join(known)}")
     return chosen

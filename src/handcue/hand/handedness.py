@@ -8,8 +8,8 @@ from handcue.hand.trackers import Tracker, to_canonical
 
 def hand_by_shape(joints: Floats, tracker: Tracker) -> Hand | None:
     """Fingers bend towards the palm, whose side tells the hand. None if the frames disagree."""
-    joints = joints[np.isfinite(joints).all(axis=(1, 2))]
     joints = to_canonical(joints[:: len(joints) // 2000 + 1], tracker)
+    joints = joints[np.isfinite(joints).all(axis=(1, 2))]
     joints -= joints[:, WRIST, None]
     along = joints[:, KNUCKLES].mean(axis=1)
     right_palm = np.cross(joints[:, INDEX[0]] - joints[:, LITTLE[0]], along)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from handcue.errors import FrameError, InputError
-from handcue.hand.skeleton import HANDS, Floats, Hand
+from handcue.hand.skeleton import HANDS, Floats, Hand, checked_hand
 from handcue.hand.trackers import Tracker, resolve_tracker
 
 MAX_GAP_S = 0.4
@@ -67,12 +67,17 @@ class Recording:
         """The hands that have rows."""
         return tuple(hand for hand in HANDS if (self.hand == hand).any())
 
+    @property
+    def frame_times(self) -> Floats:
+        """The times of the hand that has the most rows."""
+        return max((self.times[self.hand == hand] for hand in HANDS), key=len)
+
     def between(self, start: float, end: float) -> "Recording":
         """The frames from `start` to `end` seconds, both included, on the same clock."""
         return self.select((self.times >= start) & (self.times <= end))
 
     def of_hand(self, hand: Hand) -> "Recording":
-        rows = self.hand == hand
+        rows = self.hand == checked_hand(hand)
         return self if rows.all() else self.select(rows)
 
     def select(self, rows: slice | NDArray[Any]) -> "Recording":

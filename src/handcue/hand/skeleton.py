@@ -9,6 +9,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from handcue.errors import InputError
+
 Floats: TypeAlias = NDArray[np.floating]
 Hand: TypeAlias = Literal["left", "right"]
 
@@ -23,3 +25,10 @@ TIPS = tuple(finger[-1] for finger in FINGERS)
 BONES = tuple(
     bone for finger in FINGERS for bone in zip((WRIST, *finger[:-1]), finger, strict=True)
 )
+
+
+def checked_hand(hand: object) -> Hand:
+    for known in HANDS:
+        if str(hand).lower() == known:
+            return known
+    raise InputError(f'hand must be "left" or "right", not {hand!r}')

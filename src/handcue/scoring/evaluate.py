@@ -23,12 +23,12 @@ def evaluate(
 ) -> dict[str, Any]:
     """By the contest's own protocol, or else the strict one, unless `protocol` says otherwise."""
     model, contest = load_model(model), dataset.contest
-    if only is None:
+    if only is None and model.info.optional:
         asked = {everyday_label(span.label) for stream in dataset.streams for span in stream.spans}
         only = [
             name for name in model.info.labels if name in asked or name not in model.info.optional
         ]
-    attempts, only = [], list(only)
+    attempts, only = [], None if only is None else list(only)
     for stream in dataset.streams:
         predictions = spans_of(detect(stream.recording, model, only=only, sensitivity=sensitivity))
         if contest is None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from handcue.errors import InputError, InputWarning
-from handcue.formats.spans import read_spans
+from handcue.formats.spans import read_spans, stream_name
 from handcue.formats.text import naming
 from handcue.hand.event import Span
 from handcue.scoring.score import Attempt, score
@@ -29,23 +29,33 @@ def score_files(
             f"{truth_path} and {predicted_path}: one counts frames and the other seconds; "
             "`handcue detect --format` can write either"
         )
-    streams = _renamed_as_truth(predicted.streams, truth.streams, predicted_path)
+    true_streams, streams = _by_short_name(truth.streams, predicted.streams)
+    streams = _renamed_as_truth(streams, true_streams, predicted_path, truth.in_frames)
+    if not truth.in_frames:
+        # A table has no row for a stream without gestures, but what fired there is false.
+        true_streams = {name: [] for name in streams} | true_streams or {"": []}
     times = None
     if fps and truth.in_frames:
         spans = [
-            span for file in (truth.streams, streams) for stream in file.values() for span in stream
+            span for file in (true_streams, streams) for stream in file.values() for span in stream
         ]
         last = max((max(span.end, span.announced or 0) for span in spans), default=0)
         times = np.arange(min(last, _MAX_FRAME) + 1) / fps
     attempts = [
-        Attempt(spans, streams.get(name, []), times) for name, spans in truth.streams.items()
+        Attempt(spans, streams.get(name, []), times) for name, spans in true_streams.items()
     ]
     with naming(truth_path):
         return score(attempts, protocol, in_frames=truth.in_frames, duration_s=duration_s)
 
 
+def _by_short_name(*files: dict[str, list[Span]]) -> list[dict[str, list[Span]]]:
+    """Streams go by their file's bare name, unless that would make two into one."""
+    short = [{stream_name(name): spans for name, spans in file.items()} for file in files]
+    return short if list(map(len, short)) == list(map(len, files)) else list(files)
+
+
 def _renamed_as_truth(
-    predicted: dict[str, list[Span]], truth: dict[str, list[Span]], path: Path
+    predicted: dict[str, list[Span]], truth: dict[str, list[Span]], path: Path, in_frames: bool
 ) -> dict[str, list[Span]]:
     def note(text: str) -> None:
         warnings.warn(f"{path}: {text}", InputWarning, stacklevel=2)
@@ -61,9 +71,9 @@ def _renamed_as_truth(
             raise InputError(f"{path}: none of its streams is among the true ones")
         note(f"added {_SHREC21_TRAINING_STREAMS} to the stream numbers, as SHREC'21 entries need")
         predicted = shifted
-    if extra := predicted.keys() - truth.keys():
+    if in_frames and (extra := predicted.keys() - truth.keys()):
         note(f"left out {len(extra)} streams that have no true labels")
-    if absent := truth.keys() - predicted.keys():
+    if in_frames and (absent := truth.keys() - predicted.keys()):
         note(
             f"says nothing about {len(absent)} of the true streams; their gestures count as missed"
         )

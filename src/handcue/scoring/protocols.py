@@ -1,8 +1,10 @@
 """The three scoring rules. Each counts, for one stream, what happened to each label."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from handcue.hand.event import Span
 
@@ -33,11 +35,22 @@ def _covered(true: Span, predicted: Span) -> float:
     return overlap(true, predicted) / length if length else 0.0
 
 
+def _with_nearby(
+    truth: Sequence[Span], predictions: Sequence[Span]
+) -> Iterator[tuple[Span, list[int]]]:
+    """Each prediction with the true gestures that it could count for."""
+    starts, ends = np.array([(true.start, true.end) for true in truth]).reshape(-1, 2).T
+    for predicted in predictions:
+        touching = (starts <= predicted.end) & (ends >= predicted.start)
+        # By the SHREC'21 formula, a span that ends before it starts is covered by anything.
+        yield predicted, np.flatnonzero(touching | (ends < starts)).tolist()
+
+
 def tally_shrec21(truth: Sequence[Span], predictions: Sequence[Span]) -> Tally:
     """The rule behind Table 1 of the SHREC'21 paper, with the slips of the organisers' script."""
     tally, found = _counted(truth), set()
-    for predicted in predictions:
-        covered = [index for index, true in enumerate(truth) if _covered(true, predicted) > 0.5]
+    for predicted, nearby in _with_nearby(truth, predictions):
+        covered = [index for index in nearby if _covered(truth[index], predicted) > 0.5]
         for index in covered:
             if truth[index].label != predicted.label:
                 tally.add("false_positives", truth[index].label)
@@ -51,18 +64,19 @@ def tally_shrec21(truth: Sequence[Span], predictions: Sequence[Span]) -> Tally:
 
 
 def tally_shrec22(truth: Sequence[Span], predictions: Sequence[Span]) -> Tally:
-    tally, waiting = _counted(truth), list(truth)
-    for predicted in predictions:
-        fitting = [
-            true
-            for true in waiting
-            if true.label == predicted.label
+    tally, found = _counted(truth), set()
+    for predicted, nearby in _with_nearby(truth, predictions):
+        fitting = {
+            index: true
+            for index in nearby
+            if index not in found
+            and (true := truth[index]).label == predicted.label
             and predicted.end - predicted.start <= 2 * (true.end - true.start)
-        ]
-        if hit := next((true for true in fitting if _covered(true, predicted) >= 0.5), None):
-            waiting.remove(hit)
-            tally.hit(hit, predicted)
-        elif any(overlap(true, predicted) > 0 for true in fitting):
+        }
+        if hits := [index for index, true in fitting.items() if _covered(true, predicted) >= 0.5]:
+            found.add(hits[0])
+            tally.hit(fitting[hits[0]], predicted)
+        elif any(overlap(true, predicted) > 0 for true in fitting.values()):
             tally.add("forgiven", predicted.label)
         else:
             tally.add("false_positives", predicted.label)
@@ -73,9 +87,9 @@ def tally_strict(truth: Sequence[Span], predictions: Sequence[Span]) -> Tally:
     """One-to-one matching, best first, at an intersection over union of at least a half."""
     candidates = sorted(
         (-shared / (max(true.end, predicted.end) - min(true.start, predicted.start)), t, p)
-        for t, true in enumerate(truth)
-        for p, predicted in enumerate(predictions)
-        if true.label == predicted.label
+        for p, (predicted, nearby) in enumerate(_with_nearby(truth, predictions))
+        for t in nearby
+        if (true := truth[t]).label == predicted.label
         and (shared := overlap(true, predicted)) > 0
         and (true.hand is None or predicted.hand in (None, true.hand))
     )

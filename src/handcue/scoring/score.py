@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from handcue.errors import InputError
-from handcue.formats.contests import everyday_label
+from handcue.formats.contests import STATIC_LABELS, everyday_label
 from handcue.hand.event import Span
 from handcue.hand.skeleton import Floats
-from handcue.hand.synthetic import POSES
 from handcue.scoring.protocols import PROTOCOLS, Tally, frame_jaccard
 
 _COUNTS = ("gestures", "hits", "false_positives", "forgiven")
@@ -40,9 +39,13 @@ def score(
     tallies = [PROTOCOLS[protocol](attempt.truth, attempt.predictions) for attempt in attempts]
     labels = sorted({label for tally in tallies for _, label in tally.counts})
     counts = np.array(
-        [[[tally.counts[what, label] for label in labels] for what in _COUNTS] for tally in tallies]
+        [
+            [[tally.counts[what, label] for label in labels] for what in _COUNTS]
+            for tally in tallies
+        ],
+        dtype=int,
     )
-    if not counts.size or not counts[:, 0].any():
+    if protocol != "strict" and not counts[:, 0].any():
         raise InputError("there are no true gestures to score against")
     jaccards = [frame_jaccard(a.truth, a.predictions, unit=int(in_frames)) for a in attempts]
     per_stream = np.array([(jaccard or 0, jaccard is not None) for jaccard in jaccards])
@@ -61,7 +64,9 @@ def score(
         result["delay_frames"] = _contest_delay(tallies) if in_frames else None
     draws = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), _RESAMPLES)
     result["intervals"] = {
-        name: np.quantile(values, (0.025, 0.975)).tolist() if size > 1 else None
+        name: np.quantile(values, (0.025, 0.975)).tolist()
+        if size > 1 and result["gestures"]
+        else None
         for name, values in rates(draws.astype(float)).items()
     }
     result["per_class"] = {
@@ -132,7 +137,7 @@ def _latencies(
         for true, predicted in tally.matches:
             if predicted.announced is None or (in_frames and times is None):
                 continue
-            held = true.label in poses or everyday_label(true.label) in POSES
+            held = true.label in poses or true.label in STATIC_LABELS
             moments = np.array([true.start if held else true.end, predicted.announced])
             if times is not None:
                 moments = times.take(moments.astype(int), mode="clip")

@@ -38,8 +38,7 @@ def clips_of(stream: Stream, unsure: Iterable[Span] = ()) -> Iterator[Clip]:
     for hand in stream.recording.hands:
         recording = stream.recording.of_hand(hand)
         door = MotionStream(recording.tracker, hand, CLIP_RATE)
-        joints = recording.joints.reshape(len(recording), -1)
-        for run, motion in door.feed(joints, recording.times.tolist(), recording.facing):
+        for run, motion in door.feed(recording.joints, recording.times.tolist(), recording.facing):
             if len(motion) < CLIP_RATE // 4:
                 continue
             first, last = run.times[0], run.times[-1]

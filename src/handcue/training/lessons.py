@@ -17,7 +17,11 @@ from handcue.training.corpus.synthetic import synthetic_clips
 from handcue.training.loop import Lesson
 from handcue.training.targets import POSE_WAIT_S, Vocabulary, infer_vocabulary
 
-_CONTEST_DECODER = DecoderSettings(threshold=0.87)
+# Chosen on held-out performers. SHREC'22 has no brief gestures, and rejects overlong spans.
+_CONTEST_DECODERS = {
+    "shrec21": DecoderSettings(threshold=0.87),
+    "shrec22": DecoderSettings(threshold=0.87, margin_s=-0.04),
+}
 _SYNTHETIC_SHARE = 0.3
 _LONGEST_CONTEST_GESTURE_S = 7.0  # the few labels that are longer are slips
 _POINTING_WAIT_S = 1.0  # a hand points for a moment before and after many other gestures
@@ -41,12 +45,8 @@ def lesson_of(dataset: Dataset, vocabulary: Vocabulary, seed: int, steps: int) -
         # The synthetic hand knows the contests' gestures, in styles that their few people lack.
         synthetic = _synthetic_twins(vocabulary, dataset.contest.name, seed, min(steps, 1000))
         sources += [Source(synthetic, _SYNTHETIC_SHARE, gesture_share=0.55)] if synthetic else []
-    return Lesson(
-        sources,
-        vocabulary,
-        Augmentation(),
-        _CONTEST_DECODER if dataset.contest else DecoderSettings(),
-    )
+    decoder = _CONTEST_DECODERS[dataset.contest.name] if dataset.contest else DecoderSettings()
+    return Lesson(sources, vocabulary, Augmentation(), decoder)
 
 
 def hold_out(dataset: Dataset, person: str | None) -> tuple[Dataset, Dataset] | None:

@@ -98,7 +98,7 @@ def _swipe(label: str, axis: int, sign: int, p: Performer) -> None:
     from_wrist = p.pick(*[p.between(0, 0.7)] * 3, 1.0, 1.0)
     flick = from_wrist == 1
     stroke = np.zeros(PLACE.stop)
-    stroke[axis] = sign * (p.between(0.17, 0.45) * (1 - from_wrist) + p.between(-0.01, 0.06))
+    stroke[axis] = sign * (p.between(0.17, 0.5) * (1 - from_wrist) + p.between(-0.01, 0.06))
     stroke[axis] *= 1 if axis == X else 0.75
     stroke[PLACE] += p.rng.normal(0, 0.12 * abs(stroke[axis]), 3)
     swing = sign * from_wrist * p.between(42, 100)
@@ -131,7 +131,7 @@ def _swipe(label: str, axis: int, sign: int, p: Performer) -> None:
     for _ in range(p.pick(1, 1, 2, 3)):
         p.move(p.between(0.1, 1.4) if flick else p.between(0.03, 0.6))
         ready, start = p.state, p.now
-        seconds = p.between(0.16, 0.5) if flick else p.between(0.25, 0.9)
+        seconds = p.between(0.16, 0.5) if flick else p.scale(0.22, 0.95)
         progress = ease(p.progress(seconds))
         changes = progress[:, None] * stroke
         changes[:, Z] -= np.sin(np.pi * progress) * abs(stroke[axis]) * p.between(0, 0.25)
@@ -153,7 +153,7 @@ def _draw(label: str, path: Floats, p: Performer) -> None:
     """Trace a path, given as x + iy in metres, with a fingertip."""
     path = (path - path[0]) * np.exp(1j * p.between(-0.2, 0.2))
     x, y = path.real * p.between(0.8, 1.2), path.imag
-    from_wrist = p.between(0, 1) * min(0.1 / np.abs(path).max(), 0.8)
+    from_wrist = p.between(0, 1) * min(0.16 / np.abs(path).max(), 0.8)
     shape = p.pick(pointing(p), pointing(p), _swipe_shape(p))
     degrees = np.degrees(from_wrist / _FINGER_REACH_M)
     aim = np.array(forward(p)) + (degrees * x.mean(), -degrees * y.mean(), 0, 0)
@@ -178,20 +178,20 @@ def _strokes(p: Performer, corners: list[complex], seconds: float) -> Floats:
 
 
 def _circle(p: Performer) -> None:
-    progress = p.progress(p.between(0.7, 2.4))
+    progress = p.progress(p.scale(0.65, 2.5))
     turns = (0.6 * progress + 0.4 * ease(progress)) * p.between(0.92, 1.2) * p.pick(-1, 1)
-    radius = p.between(0.055, 0.17) * (1 + p.between(-0.2, 0.2) * progress)
+    radius = p.scale(0.045, 0.18) * (1 + p.between(-0.2, 0.2) * progress)
     _draw("circle", radius * np.exp(2j * np.pi * (turns + p.rng.random())), p)
 
 
 def _v(p: Performer) -> None:
     half = p.between(0.3, 0.65)
-    _draw("v", _strokes(p, [-half + 1j, 0, half + 1j], p.between(0.22, 0.75)), p)
+    _draw("v", _strokes(p, [-half + 1j, 0, half + 1j], p.scale(0.16, 0.8)), p)
 
 
 def _cross(p: Performer) -> None:
     corners = p.pick([1j, 1, 0, 1 + 1j], [1j, 1, 0, 1 + 1j], [1j, 1, 1 + 1j, 0])
-    _draw("cross", _strokes(p, [0.85 * corner for corner in corners], p.between(0.27, 0.75)), p)
+    _draw("cross", _strokes(p, [0.85 * corner for corner in corners], p.scale(0.2, 0.8)), p)
 
 
 def _close(label: str, p: Performer, opened: Floats, closed: Floats) -> None:

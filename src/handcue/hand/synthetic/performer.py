@@ -60,6 +60,10 @@ class Performer:
     def between(self, low: float, high: float) -> float:
         return low + (high - low) * (0.5 + self._variety * (self.rng.random() - 0.5))
 
+    def scale(self, low: float, high: float) -> float:
+        """For sizes and durations, where halving is as likely as doubling."""
+        return low * (high / low) ** self.between(0, 1)
+
     def pick(self, *options: _Option) -> _Option:
         """One of the options, of which the first is the textbook one."""
         return options[self.rng.integers(len(options)) if self._variety >= 1 else 0]
