@@ -173,7 +173,7 @@ def splice(cuts):
     times, spans, now = [], [], 1.0
     for cut in cuts:
         times.append(cut.times - cut.times[0] + now)
-        spans.append((now, now + cut.duration))
+        spans.append((now if spans else 0, now + cut.duration))  # the lead-in holds the first frame
         now += cut.duration + PAUSE_S
     centred = [cut.joints - cut.joints.mean(axis=(0, 1)) for cut in cuts]
     wanted = np.arange(0, now + 0.5, 1 / 50)

@@ -14,7 +14,7 @@ from handcue.gestures.model import load_model
 if TYPE_CHECKING:
     from handcue.training.job import Stage
 
-_STEPS = {"own": 3000, "contest": 12_000, "everyday": 36_000}
+_STEPS = {"own": 3000, "contest": 12_000, "everyday": 30_000}
 _VALIDATION_SHARE = 0.4
 
 

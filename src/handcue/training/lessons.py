@@ -19,8 +19,8 @@ from handcue.training.targets import POSE_WAIT_S, Vocabulary, infer_vocabulary
 
 # Chosen on held-out performers. SHREC'22 has no brief gestures, and rejects overlong spans.
 _CONTEST_DECODERS = {
-    "shrec21": DecoderSettings(threshold=0.87),
-    "shrec22": DecoderSettings(threshold=0.87, margin_s=-0.04),
+    "shrec21": DecoderSettings(threshold=0.85, release=0.03),
+    "shrec22": DecoderSettings(threshold=0.85, release=0.03, margin_s=-0.04),
 }
 _SYNTHETIC_SHARE = 0.3
 _LONGEST_CONTEST_GESTURE_S = 7.0  # the few labels that are longer are slips

@@ -206,7 +206,7 @@ def _close(label: str, p: Performer, opened: Floats, closed: Floats) -> None:
         state[PLACE] + reach,
     )
     due = p.now + 0.1
-    p.move(p.between(0.25, 1.6))
+    p.move(p.scale(0.1, 1.8))
     p.mark(label, start, due)
     p.doubt(start, "fist")
     p.move(p.between(0.3, 0.7), p.shape("rrrr", "loose"))
@@ -294,11 +294,12 @@ def _knob(p: Performer) -> None:
     relax(p, p.between(0.7, 1.1))
 
 
+# Trackers guess at hidden digits, and often leave them only half folded.
 _POSES = {
     "thumbs_up": ((("cccc", "out"),), (side_on,)),
-    "two": ((("sscc", "folded"), ("sscc", "2")), (either_way,)),
-    "three": ((("sscc", "out"), ("sssc", "folded"), ("sssp", "3")), (either_way,)),
-    "four": ((("ssss", "folded"),), (either_way,)),
+    "two": ((("sscc", "folded"), ("sscc", "2"), ("sspp", "forward")), (either_way,)),
+    "three": ((("sscc", "out"), ("sssc", "folded"), ("sssp", "3"), ("sspp", "out")), (either_way,)),
+    "four": ((("ssss", "folded"), ("ssss", "folded"), ("ssss", "forward")), (either_way,)),
     "ok": ((("psss", "0"),), (palm_away, palm_half_away)),
     "menu": ((("ssss", "out"),), (palm_to_self,)),
     "point": ((("sccc", "tucked"), ("sccc", "1"), ("sccc", "folded")), (forward, palm_away)),

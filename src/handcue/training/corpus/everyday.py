@@ -27,12 +27,13 @@ _WAITS_S = {
     **dict.fromkeys(POSES, POSE_WAIT_S),
     **dict.fromkeys(("deny", "wave", "knob"), 1.2),
 }
-# Swipes are brief and seldom made by accident; talking hands often grab, pinch and wave.
+# Chosen on left-out people: swipes are brief, and talking hands often make the others.
 _DECODER = DecoderSettings(
     threshold=0.8,
     label_thresholds={
-        **dict.fromkeys((*_SWIPES, "swipe_up", "swipe_down"), 0.55),
-        **dict.fromkeys(("grab", "pinch", "ok", "menu", "wave"), 0.95),
+        **dict.fromkeys((*_SWIPES, "swipe_up", "swipe_down"), 0.6),
+        **dict.fromkeys(("grab", "pinch"), 0.9),
+        **dict.fromkeys(("ok", "menu", "wave"), 0.94),
     },
 )
 _TRACKERS: tuple[str | Tracker, ...] = ("webxr", "webxr", "leap", *[MediaPipe(1280, 720)] * 2)
@@ -46,7 +47,7 @@ _WEIGHTS = {
     "conversation": 10,
 }
 _LIVELY_WEIGHT = 9
-_IN_A_ROW_WEIGHT = 2
+_IN_A_ROW_WEIGHT = 2.5
 
 
 def everyday_lesson(folder: Path, seed: int, takes: int, left_out: Collection[str] = ()) -> Lesson:
