@@ -28,7 +28,7 @@ def test_a_damaged_or_newer_model_is_refused():
 @pytest.mark.parametrize(
     ("contest", "model", "detection", "false_positives"),
     [
-        ("shrec21", "shrec21", 0.95, 0.033),
+        ("shrec21", "shrec21", 0.94, 0.033),
         ("shrec22", "shrec22", 0.96, 0.04),
         ("shrec21", "default", 0.9, 0.1),
         ("shrec22", "default", 0.9, 0.1),

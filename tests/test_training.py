@@ -98,6 +98,24 @@ def test_bad_options_name_their_cause(cli, folder, tmp_path, words, cause):
     assert cause in cli("train", folder, "-o", tmp_path / "m.onnx", *words, status=1).err
 
 
+def test_the_other_contest_can_be_added(cli, tmp_path):
+    contests = [write_contest(tmp_path / name, name) for name in ("shrec21", "shrec22")]
+    model = tmp_path / "model.onnx"
+    cli(
+        "train",
+        contests[0],
+        "--also",
+        contests[1],
+        "-o",
+        model,
+        "--steps",
+        2,
+        "--validate-on",
+        "none",
+    )
+    assert "also shrec22 training set" in load_model(model).info.training["data"]
+
+
 def test_training_never_overwrites_a_recording(cli, folder):
     assert "is no model" in cli("train", folder, "-o", folder / "p0" / "0.csv", status=1).err
 

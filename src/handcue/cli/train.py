@@ -14,7 +14,7 @@ from handcue.gestures.model import load_model
 if TYPE_CHECKING:
     from handcue.training.job import Stage
 
-_STEPS = {"own": 3000, "contest": 12_000, "everyday": 30_000}
+_STEPS = {"own": 3000, "shrec21": 6000, "shrec22": 12_000, "everyday": 30_000}
 _VALIDATION_SHARE = 0.4
 
 
@@ -25,7 +25,9 @@ def register(commands: options.Commands) -> None:
         "--steps",
         type=int,
         metavar="N",
-        help="default: {own} for your own recordings, {contest} for a contest".format_map(_STEPS),
+        help="default: {own} for your own recordings, {shrec21} for shrec21, {shrec22} for shrec22".format_map(
+            _STEPS
+        ),
     )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda, mps, ...")
@@ -36,6 +38,9 @@ def register(commands: options.Commands) -> None:
     )
     parser.add_argument(
         "--keep-out", action="store_true", help="never train on those held out, even afterwards"
+    )
+    parser.add_argument(
+        "--also", metavar="DATASET", help="a contest whose training split is added as extra data"
     )
     parser.add_argument(
         "--everyday",
@@ -64,6 +69,8 @@ def run(args: argparse.Namespace) -> None:
             ) from None
     if args.seed < 0 or (args.steps is not None and args.steps < 1):
         raise InputError("--steps must be at least 1, and --seed at least 0")
+    if args.everyday and (args.also or args.labels or args.validate_on or args.keep_out):
+        raise InputError("--everyday picks its own sources and labels; see --leave-out")
     if args.leave_out and not args.everyday:
         raise InputError("--leave-out goes with --everyday; here, use --validate-on and --keep-out")
     if not all(map(importlib.util.find_spec, ("torch", "onnxscript", "safetensors"))):
@@ -99,18 +106,21 @@ def _dataset_stages(args: argparse.Namespace) -> tuple[list["Stage"], str]:
 
     dataset = open_dataset(args.dataset, "training", args.labels, options.read_options(args))
     say(f"{args.dataset}: {dataset.description}")
-    steps = args.steps or _STEPS["contest" if dataset.contest else "own"]
+    extra = open_dataset(args.also, "training") if args.also else None
+    steps = args.steps or _STEPS[dataset.contest.name if dataset.contest else "own"]
     parts = None if args.validate_on == "none" else hold_out(dataset, args.validate_on)
     vocabulary = vocabulary_of(dataset)
     stages = []
     if parts:
         share = steps if args.keep_out else max(round(_VALIDATION_SHARE * steps), 1)
-        stages.append(Stage(lesson_of(parts[0], vocabulary, args.seed, steps), share, parts[1]))
+        stages.append(
+            Stage(lesson_of(parts[0], vocabulary, args.seed, steps, extra), share, parts[1])
+        )
     elif args.validate_on != "none":
         say("too few labelled recordings to hold any out, so there is no validation")
     if remaining := steps - sum(stage.steps for stage in stages):
-        stages.append(Stage(lesson_of(dataset, vocabulary, args.seed, steps), remaining))
-    return stages, dataset.description
+        stages.append(Stage(lesson_of(dataset, vocabulary, args.seed, steps, extra), remaining))
+    return stages, "; also ".join(part.description for part in (dataset, extra) if part)
 
 
 def _everyday_stages(args: argparse.Namespace) -> tuple[list["Stage"], str]:

@@ -10,7 +10,7 @@ from handcue.hand.skeleton import Floats
 
 STREAMS_PER_PERSON = 36
 """Both contests list their streams in whole sets of 12 with three gestures, 12 with four and 12
-with five. SHREC'21 says that one person performed each set; SHREC'22 is taken to be the same."""
+with five. Neither says who performed which stream, so each set stands in for a person."""
 
 _RENAMED = {"ONE": "thumbs_up", "LEFT": "swipe_left", "RIGHT": "swipe_right", "POINTING": "point"}
 _STATIC = ("ONE", "TWO", "THREE", "FOUR", "OK", "MENU", "POINTING")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from handcue.errors import InputError
-from handcue.formats.contests import everyday_label
+from handcue.formats.contests import CONTESTS, everyday_label
 from handcue.formats.datasets import Dataset
 from handcue.gestures.decoder import DecoderSettings
 from handcue.hand.event import Span
@@ -13,17 +13,20 @@ from handcue.hand.synthetic import GESTURES
 from handcue.training.augment import Augmentation
 from handcue.training.batches import Source
 from handcue.training.clips import Clip, clips_of, during, renamed
+from handcue.training.corpus.shapes import last_until_release
 from handcue.training.corpus.synthetic import synthetic_clips
 from handcue.training.loop import Lesson
 from handcue.training.targets import POSE_WAIT_S, Vocabulary, infer_vocabulary
 
 # Chosen on held-out performers. SHREC'22 has no brief gestures, and rejects overlong spans.
 _CONTEST_DECODERS = {
-    "shrec21": DecoderSettings(threshold=0.85, release=0.03),
+    "shrec21": DecoderSettings(threshold=0.85, release=0.03, patience_s=0.8),
     "shrec22": DecoderSettings(threshold=0.85, release=0.03, margin_s=-0.04),
 }
 _SYNTHETIC_SHARE = 0.3
+_EXTRA_WEIGHT = 0.35
 _LONGEST_CONTEST_GESTURE_S = 7.0  # the few labels that are longer are slips
+_SHREC21_TAIL_S = 0.7  # its briefest gestures are often plain only from what follows them
 _POINTING_WAIT_S = 1.0  # a hand points for a moment before and after many other gestures
 
 
@@ -31,12 +34,15 @@ def vocabulary_of(dataset: Dataset) -> Vocabulary:
     vocabulary = infer_vocabulary(_clips(dataset))
     if not vocabulary.labels:
         raise InputError("no label covers a tracked hand, so there is nothing to learn")
-    if dataset.contest and "POINTING" in vocabulary.labels:
-        return replace(vocabulary, waits=vocabulary.waits | {"POINTING": _POINTING_WAIT_S})
+    if dataset.contest is CONTESTS["shrec21"]:
+        waits = {k: _POINTING_WAIT_S if k == "POINTING" else v for k, v in vocabulary.waits.items()}
+        return replace(vocabulary, waits=waits, tail_s=_SHREC21_TAIL_S)
     return vocabulary
 
 
-def lesson_of(dataset: Dataset, vocabulary: Vocabulary, seed: int, steps: int) -> Lesson:
+def lesson_of(
+    dataset: Dataset, vocabulary: Vocabulary, seed: int, steps: int, extra: Dataset | None = None
+) -> Lesson:
     clips = [_without_fleeting_poses(clip, vocabulary) for clip in _clips(dataset)]
     if not any(clip.spans for clip in clips):
         raise InputError("no gestures are left to train on; try --validate-on none")
@@ -45,6 +51,8 @@ def lesson_of(dataset: Dataset, vocabulary: Vocabulary, seed: int, steps: int) -
         # The synthetic hand knows the contests' gestures, in styles that their few people lack.
         synthetic = _synthetic_twins(vocabulary, dataset.contest.name, seed, min(steps, 1000))
         sources += [Source(synthetic, _SYNTHETIC_SHARE, gesture_share=0.55)] if synthetic else []
+    if extra and (borrowed := _borrowed(extra, dataset, vocabulary)):
+        sources.append(Source(borrowed, _EXTRA_WEIGHT, gesture_share=0.55))
     decoder = _CONTEST_DECODERS[dataset.contest.name] if dataset.contest else DecoderSettings()
     return Lesson(sources, vocabulary, Augmentation(), decoder)
 
@@ -93,17 +101,32 @@ def _without_fleeting_poses(clip: Clip, vocabulary: Vocabulary) -> Clip:
     return Clip(clip.motion, spans, clip.unsure | unsure)
 
 
-def _synthetic_twins(vocabulary: Vocabulary, contest: str, seed: int, takes: int) -> list[Clip]:
-    def as_labelled(span: Span) -> Span:
-        # SHREC'21 labels the closing or the press alone, without the hold or the way back.
-        if contest == "shrec21" and span.label in ("grab", "pinch", "tap") and span.announced:
-            return Span(span.label, span.start, span.announced - 0.1)
-        return span
+def _borrowed(extra: Dataset, dataset: Dataset, vocabulary: Vocabulary) -> list[Clip]:
+    """Another data set under this one's labels. Its other gestures become things to ignore."""
+    names = {everyday_label(label): label for label in vocabulary.labels}
+    theirs = {span.label for stream in extra.streams for span in stream.spans}
+    clips = [renamed(clip, {k: everyday_label(k) for k in theirs}) for clip in _clips(extra)]
+    if dataset.contest is CONTESTS["shrec21"]:
+        clips = [_closing_only(last_until_release(clip)) for clip in clips]
+    return [renamed(clip, names) for clip in clips]
 
+
+def _closing_only(clip: Clip) -> Clip:
+    """SHREC'21 labels the closing or the press alone, without the hold or the way back."""
+    spans = tuple(
+        Span(span.label, max(span.start, span.announced - 0.6), span.announced - 0.1)
+        if span.label in ("grab", "pinch", "tap") and span.announced
+        else span
+        for span in clip.spans
+    )
+    return replace(clip, spans=spans)
+
+
+def _synthetic_twins(vocabulary: Vocabulary, contest: str, seed: int, takes: int) -> list[Clip]:
     names = {everyday_label(label): label for label in vocabulary.labels}
     if not names.keys() <= GESTURES.keys():
         return []
     return [
-        renamed(replace(clip, spans=tuple(map(as_labelled, clip.spans))), names)
+        renamed(_closing_only(clip) if contest == "shrec21" else clip, names)
         for clip in synthetic_clips(list(names), ["webxr"], takes, seed)
     ]

@@ -28,6 +28,7 @@ class Vocabulary:
     """The labels that are held still."""
     optional: tuple[str, ...] = ()
     """The labels that fire only when asked for."""
+    tail_s: float = TAIL_S
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -59,6 +60,7 @@ class Targets:
     def __init__(self, clips: int, ticks: int, vocabulary: Vocabulary, rate: float) -> None:
         self._columns = {label: column for column, label in enumerate(vocabulary.labels)}
         self._waits, self._rate = vocabulary.waits, rate
+        self._tail = vocabulary.tail_s
         self._times = np.arange(ticks) / rate
         self.values: Floats = np.zeros((clips, ticks, 4, len(self._columns)), np.float32)
         self.weights: Floats = np.zeros_like(self.values)
@@ -76,15 +78,17 @@ class Targets:
         if span.announced is not None:
             wait = min(span.announced, end) - start
         leeway = max(0.2 * wait, 0.08)
-        around = self._ticks(start + wait - leeway, end + TAIL_S + 0.1)
-        due = self._ticks(start + wait, end + TAIL_S)
+        around = self._ticks(start + wait - leeway, end + self._tail + 0.1)
+        due = self._ticks(start + wait, end + self._tail)
         weights[around, 0] = 0
         values[due, 0] = 1
         # A brief gesture counts for as much as a long one.
-        emphasis = np.clip(1.2 / (end + TAIL_S - start - wait), 0.6, 2.0)
+        emphasis = np.clip(1.2 / (end + self._tail - start - wait), 0.6, 2.0)
         weights[due, 0] = emphasis
         values[around, 1] = self._times[around] - start
-        weights[self._ticks(start + wait - leeway, min(start + wait + 0.8, end + TAIL_S)), 1] = 1
+        weights[
+            self._ticks(start + wait - leeway, min(start + wait + 0.8, end + self._tail)), 1
+        ] = 1
         values[around, 2] = np.maximum(self._times[around] - end, -0.1)
         weights[around, 2] = emphasis
         values[self._ticks(start, end + 0.05), 3] = 1
