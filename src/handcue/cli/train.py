@@ -25,9 +25,7 @@ def register(commands: options.Commands) -> None:
         "--steps",
         type=int,
         metavar="N",
-        help="default: {own} for your own recordings, {shrec21} for shrec21, {shrec22} for shrec22".format_map(
-            _STEPS
-        ),
+        help="default: " + ", ".join(f"{steps} for {data} data" for data, steps in _STEPS.items()),
     )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda, mps, ...")
