@@ -184,8 +184,8 @@ def _has_numbers(line: str, count: int) -> bool:
 
 
 def _is_units_row(cells: list[str]) -> bool:
-    words = [cell for cell in cells if cell.lower() not in MISSING]
-    return len(words) > len(cells) / 2 and not any(map(is_number, words))
+    units = [cell for cell in cells if cell == "-" or cell.lower() not in MISSING]
+    return len(units) > len(cells) / 2 and not any(map(is_number, cells))
 
 
 def _is_sparse_row(line: str, separator: str, width: int) -> bool:
