@@ -7,7 +7,6 @@ import time
 from handcue.cli import options
 from handcue.gestures.recognizer import Recognizer
 from handcue.hand.event import Event
-from handcue.hand.synthetic import perform
 
 SCRIPT = ("thumbs_up", "swipe_left", "circle", "ok", "pinch", "wave")
 
@@ -20,6 +19,8 @@ def register(commands: options.Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Watch the recognizer spot the gestures of a synthetic hand."""
+    from handcue.hand.synthetic import perform  # no other command should wait for this import
+
     performance = perform([step for label in SCRIPT for step in (None, label)], seed=abs(args.seed))
     recording, upcoming = performance.recording, list(performance.spans)
     recognizer = Recognizer("default", recording.tracker)

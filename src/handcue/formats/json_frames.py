@@ -111,11 +111,11 @@ def parse_json(text: str) -> Frames:
 @functools.lru_cache(maxsize=64)
 def _roles(fields: tuple[str, ...]) -> tuple[dict[str, str], dict[tuple[int, ...], list[str]]]:
     """The field that plays each role, and the fields that are single joints or coordinates."""
-    roles = {}
+    roles, time_field = {}, names.time_name(fields)
     for field in reversed(fields):
         plain = field.strip().lower()
         for role, fits in (
-            ("time", field == names.time_name(fields)),
+            ("time", field == time_field),
             ("hand", names.is_hand_name(field)),
             ("frame", names.is_frame_name(field)),
             ("joints", plain in _JOINT_FIELDS),

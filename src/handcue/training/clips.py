@@ -1,6 +1,6 @@
 """Labelled streams as clips of motion, through the same door as live frames."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -55,7 +55,7 @@ def clips_of(stream: Stream, unsure: Iterable[Span] = ()) -> Iterator[Clip]:
                 (known if mostly_seen and span not in unsure else doubtful).append(moved)
             clip = Clip(motion, tuple(sorted(known, key=lambda span: span.start)))
             doubtful = [replace(span, end=span.end + TAIL_S) for span in doubtful]
-            yield replace(clip, unsure={s.label: during(clip, doubtful, s.label) for s in doubtful})
+            yield replace(clip, unsure=ticks_by_label(clip, doubtful))
 
 
 def during(clip: Clip, spans: Iterable[Span], label: str | None = None) -> NDArray[np.bool_]:
@@ -65,6 +65,10 @@ def during(clip: Clip, spans: Iterable[Span], label: str | None = None) -> NDArr
         if label in (None, span.label):
             mask[max(int(span.start * CLIP_RATE), 0) : max(int(span.end * CLIP_RATE) + 1, 0)] = True
     return mask
+
+
+def ticks_by_label(clip: Clip, spans: Sequence[Span]) -> dict[str, NDArray[np.bool_]]:
+    return {label: during(clip, spans, label) for label in dict.fromkeys(s.label for s in spans)}
 
 
 def joint_speed(motion: Motion) -> Motion:

@@ -32,10 +32,6 @@ class Stage:
     """Streams that the lesson lacks, to score at the end of this stage."""
 
 
-def checkpoint_path(output: Path) -> Path:
-    return output.with_name(output.name + ".checkpoint")
-
-
 def train(
     stages: Sequence[Stage],
     output: Path,
@@ -50,7 +46,8 @@ def train(
     vocabulary = stages[-1].lesson.vocabulary
     trainer = Trainer(len(vocabulary.labels), seed, device)
     about = about | {"seed": seed, "steps": sum(stage.steps for stage in stages)}
-    checkpoint = _Checkpoint(checkpoint_path(output), _fingerprint(stages, seed), trainer, about)
+    path = output.with_name(output.name + ".checkpoint")
+    checkpoint = _Checkpoint(path, _fingerprint(stages, seed), trainer, about)
     if checkpoint.restore():
         say(f"resuming from step {trainer.step}")
 
@@ -63,10 +60,11 @@ def train(
         checkpoint.save_if_due()
         on_step(trainer.step, loss)
 
-    first = 0
+    steps = range(0)
     for stage in stages:
-        trainer.run(stage.lesson, range(first, first := first + stage.steps), after_step)
-        if stage.validation and trainer.step == first:
+        steps = range(steps.stop, steps.stop + stage.steps)
+        trainer.run(stage.lesson, steps, after_step)
+        if stage.validation and trainer.step == steps.stop:
             result = evaluate(stage.validation, Model(exported()))
             about["validation"] = {key: result[key] for key in _VALIDATED_FIGURES}
             about["validation"]["held_out"] = stage.validation.description
@@ -76,7 +74,7 @@ def train(
                 "Jaccard {jaccard:.3f}".format_map(about["validation"])
             )
     write_atomically(output, exported())
-    checkpoint.path.unlink(missing_ok=True)
+    path.unlink(missing_ok=True)
 
 
 def _fingerprint(stages: Sequence[Stage], seed: int) -> str:
@@ -92,29 +90,29 @@ class _Checkpoint:
     def __init__(
         self, path: Path, fingerprint: str, trainer: Trainer, about: dict[str, Any]
     ) -> None:
-        self.path = path
+        self._path = path
         self._fingerprint, self._trainer, self._about = fingerprint, trainer, about
         self._due = 0.0
 
     def save_if_due(self) -> None:
         if time.monotonic() >= self._due:
             notes = {"fingerprint": self._fingerprint, "about": json.dumps(self._about)}
-            write_atomically(self.path, safetensors.torch.save(self._trainer.tensors(), notes))
+            write_atomically(self._path, safetensors.torch.save(self._trainer.tensors(), notes))
             self._due = time.monotonic() + _CHECKPOINT_EVERY_S
 
     def restore(self) -> bool:
-        if not self.path.exists():
+        if not self._path.exists():
             return False
         try:
-            with safetensors.safe_open(self.path, "pt") as file:
+            with safetensors.safe_open(self._path, "pt") as file:
                 notes = file.metadata() or {}
         except safetensors.SafetensorError:
             notes = {}
         if notes.get("fingerprint") != self._fingerprint:
             raise InputError(
-                f"{self.path}: is damaged, or from a run with other data or options; "
+                f"{self._path}: is damaged, or from a run with other data or options; "
                 "repeat that run's command, or delete this file to start afresh"
             )
-        self._trainer.restore(safetensors.torch.load(self.path.read_bytes()))
+        self._trainer.restore(safetensors.torch.load(self._path.read_bytes()))
         self._about |= json.loads(notes["about"])
         return True

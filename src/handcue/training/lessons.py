@@ -12,13 +12,13 @@ from handcue.hand.event import Span
 from handcue.hand.synthetic import GESTURES
 from handcue.training.augment import Augmentation
 from handcue.training.batches import Source
-from handcue.training.clips import Clip, clips_of, during, renamed
+from handcue.training.clips import Clip, clips_of, renamed, ticks_by_label
 from handcue.training.corpus.shapes import last_until_release
 from handcue.training.corpus.synthetic import synthetic_clips
 from handcue.training.loop import Lesson
 from handcue.training.targets import POSE_WAIT_S, Vocabulary, infer_vocabulary
 
-# Chosen on held-out performers. SHREC'22 has no brief gestures, and rejects overlong spans.
+# Chosen on held-out training streams. SHREC'22 has no brief gestures, and rejects overlong spans.
 _CONTEST_DECODERS = {
     "shrec21": DecoderSettings(threshold=0.85, release=0.03, patience_s=0.8),
     "shrec22": DecoderSettings(threshold=0.85, release=0.03, margin_s=-0.04),
@@ -94,8 +94,8 @@ def _without_fleeting_poses(clip: Clip, vocabulary: Vocabulary) -> Clip:
     ]
     doubts = [replace(span, end=span.end + 3) for span in fleeting]
     unsure = {
-        span.label: during(clip, doubts, span.label) | clip.unsure.get(span.label, False)
-        for span in doubts
+        label: ticks | clip.unsure.get(label, False)
+        for label, ticks in ticks_by_label(clip, doubts).items()
     }
     spans = tuple(span for span in clip.spans if span not in fleeting)
     return Clip(clip.motion, spans, clip.unsure | unsure)

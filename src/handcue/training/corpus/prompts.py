@@ -9,7 +9,7 @@ from handcue.formats.datasets import Stream
 from handcue.gestures.motion import VELOCITY
 from handcue.hand.event import Span
 from handcue.hand.skeleton import INDEX, MIDDLE
-from handcue.training.clips import CLIP_RATE, Clip, clips_of, during
+from handcue.training.clips import CLIP_RATE, Clip, clips_of, ticks_by_label
 from handcue.training.corpus.shapes import extension_of
 
 RESPONSE_S = 2.2
@@ -46,7 +46,7 @@ def prompted_clips(stream: Stream) -> Iterator[Clip]:
                 Span(label, window.start - 0.8, window.end + 0.8)
                 for label in _ALSO_FAIR.get(window.label, ())
             ]
-        unsure = {span.label: during(clip, doubts, span.label) for span in doubts}
+        unsure = ticks_by_label(clip, doubts)
         # Where tracking broke during a prompt, what is left of it could be anything.
         for mask in clip.unsure.values():
             unsure |= {label: mask | unsure.get(label, False) for label in _DIRECTIONS}
