@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -11,7 +13,8 @@ from handcue.hand.synthetic import perform
 
 torch = pytest.importorskip("torch", reason='needs the "train" extra')
 
-from handcue.training import export, job, loop, network  # noqa: E402
+from handcue.training import checkpoint, export, job, loop, network  # noqa: E402
+from handcue.training.methods.baseline import Baseline  # noqa: E402
 
 NAMES = {"two": "peace", "circle": "stir"}
 SCRIPT = [None, "two", None, "circle"] * 2
@@ -60,20 +63,43 @@ def test_a_resumed_run_is_the_same_run(cli, folder, tmp_path, monkeypatch):
         )
 
     train("whole")
-    calls, loss = iter(range(99)), loop._loss
+    calls, loss = iter(range(99)), job._loss
 
     def interrupted(*args):
         if next(calls) == 7:
             raise KeyboardInterrupt
         return loss(*args)
 
-    monkeypatch.setattr(job, "_CHECKPOINT_EVERY_S", 0)
-    monkeypatch.setattr(loop, "_loss", interrupted)
+    monkeypatch.setattr(checkpoint, "_EVERY_S", 0)
+    monkeypatch.setattr(job, "_loss", interrupted)
     train("resumed", status=130)
     assert not (tmp_path / "resumed").exists()
     assert "other data or options" in train("resumed", "--seed", 1, status=1).err
     assert "resuming from step 7" in train("resumed").err
     assert (tmp_path / "resumed").read_bytes() == (tmp_path / "whole").read_bytes()
+
+
+def test_two_processes_train_one_model(cli, folder, tmp_path):
+    words = ["train", folder, "--method", "tsgr", "--steps", "3", "--device", "cpu", "-o"]
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
+    torchrun += [
+        "--rdzv-backend",
+        "c10d",
+        "--rdzv-endpoint",
+        "127.0.0.1:0",
+        "--local-addr",
+        "127.0.0.1",
+    ]
+    done = subprocess.run(
+        [*torchrun, "-m", "handcue", *words, tmp_path / "two"], capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr.count("wrote")) == (0, 1), done.stderr
+    cli(*words, tmp_path / "one")
+    one, two = (Baseline.load(tmp_path / name) for name in ("one", "two"))
+    assert two.training["processes"] == 2
+    # The first process draws the same batches as a lone one, so only the second can cause this.
+    first, second = (model.method.networks[0].classifier.weight for model in (one, two))
+    assert not torch.allclose(first, second, atol=1e-4)
 
 
 def test_a_contest_trains_and_evaluates(cli, tmp_path):
@@ -135,7 +161,7 @@ def test_the_exported_graph_matches_pytorch_in_chunks_of_any_size():
     np.testing.assert_allclose(np.concatenate(readings), expected, atol=1e-4)
 
 
-def test_every_source_of_the_default_model_loads_and_can_be_left_out(data):
+def test_every_source_of_the_default_model_loads_and_can_be_left_out(data, tmp_path):
     from handcue.training.corpus.everyday import everyday_lesson
 
     left_out = [
@@ -150,6 +176,7 @@ def test_every_source_of_the_default_model_loads_and_can_be_left_out(data):
     lesson = everyday_lesson(data, seed=0, takes=10, left_out=left_out)
     shrec22 = [span.label for clip in lesson.sources[0].clips for span in clip.spans]
     assert (len(shrec22), shrec22.count("thumbs_up")) == (144, 9)
-    trainer, losses = loop.Trainer(len(lesson.vocabulary.labels), 0, "cpu"), []
-    trainer.run(lesson, range(40), losses.append)
+    losses = []
+    run = loop.Job(tmp_path / "m.onnx", on_step=lambda step, steps, loss: losses.append(loss))
+    job.train([job.Stage(lesson, 40)], run, "everyday sources")
     assert np.mean(losses[-10:]) < np.mean(losses[:10])

@@ -1,4 +1,10 @@
-"""The errors and the warning that handcue gives about its input."""
+"""The errors and the warning that handcue gives about its input, and its checks of arguments."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 
 class InputError(ValueError):
@@ -15,3 +21,25 @@ class FrameError(InputError):
 
 class InputWarning(UserWarning):
     """A fault in the input that was named and worked around."""
+
+
+def checked_array(values: ArrayLike, shape: tuple[int, ...], name: str) -> NDArray[np.float64]:
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{name} must be numbers in shape {shape}") from None
+    if array.shape != shape:
+        raise InputError(f"{name} must have shape {shape}, not {array.shape}")
+    return array
+
+
+def checked_time(time: Any, last: float) -> float:
+    try:
+        seconds = float(time)
+    except (TypeError, ValueError, OverflowError):
+        seconds = math.nan
+    if not math.isfinite(seconds):
+        raise InputError(f"time must be a number of seconds, not {time!r:.40}")
+    if seconds < last:
+        raise InputError(f"time runs backwards, from {last} to {seconds}")
+    return seconds

@@ -12,6 +12,9 @@ STREAMS_PER_PERSON = 36
 """Both contests list their streams in whole sets of 12 with three gestures, 12 with four and 12
 with five. Neither says who performed which stream, so each set stands in for a person."""
 
+LONGEST_GESTURE_S = 7.0
+"""The few contest labels that last longer are slips."""
+
 _RENAMED = {"ONE": "thumbs_up", "LEFT": "swipe_left", "RIGHT": "swipe_right", "POINTING": "point"}
 _STATIC = ("ONE", "TWO", "THREE", "FOUR", "OK", "MENU", "POINTING")
 
@@ -22,6 +25,16 @@ def everyday_label(label: str) -> str:
 
 
 STATIC_LABELS = frozenset((*_STATIC, *map(everyday_label, _STATIC)))
+_TYPES = {
+    "static": _STATIC,
+    "dynamic, coarse": ("LEFT", "RIGHT", "CIRCLE", "V", "CROSS"),
+    "dynamic, fine": ("GRAB", "PINCH", "TAP", "DENY", "KNOB", "EXPAND", "WAVE"),
+}
+
+
+def gesture_type(label: str) -> str | None:
+    """The organisers' group for one of their labels."""
+    return next((kind for kind, labels in _TYPES.items() if label in labels), None)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import functools
 import json
-import os
 import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -13,17 +12,12 @@ import numpy as np
 from handcue.errors import InputError
 from handcue.gestures.decoder import DecoderSettings
 from handcue.gestures.motion import MOTION_SHAPE, Motion
-
-# ONNX Runtime reports usage to its maker unless this is set before it is first imported.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+from handcue.network_file import GESTURE_KEY, locate, opened
 
 FORMAT_VERSION = 1
-METADATA_KEY = "handcue"
 INPUTS = ["motion", "previous", "history"]
 OUTPUTS = ["readings", "next_previous", "next_history"]
 BUNDLED = ("default", "shrec21", "shrec22")
-_BUNDLED_FOLDER = Path(__file__).parent.parent / "models"
-_MAX_BYTES = 256 * 2**20
 _SIDES = {"left": "right", "Left": "Right", "LEFT": "RIGHT"}
 _SIDES |= {right: left for left, right in _SIDES.items()}
 _SIDE = re.compile(
@@ -53,10 +47,7 @@ class ModelInfo:
         return json.dumps({"version": FORMAT_VERSION, **asdict(self)})
 
     @classmethod
-    def from_json(cls, text: str) -> "ModelInfo":
-        fields = json.loads(text)
-        if fields["version"] > FORMAT_VERSION:
-            raise InputError(f"it has format version {fields['version']}; upgrade handcue")
+    def from_fields(cls, fields: dict[str, Any]) -> "ModelInfo":
         labels, poses, optional = (tuple(fields[key]) for key in ("labels", "poses", "optional"))
         decoder = DecoderSettings(**fields["decoder"])
         if not 1 <= fields["rate"] <= 1000:
@@ -68,29 +59,12 @@ class Model:
     """A loaded model. It holds no stream's state, so any number of streams can share it."""
 
     def __init__(self, content: bytes, name: str = "model") -> None:
-        import onnxruntime  # slow to import, and not needed to read or score files
-
-        onnxruntime.disable_telemetry_events()  # in case the app imported it before us
-        options = onnxruntime.SessionOptions()
-        # A step is too small to share between threads, and idle ones would spin.
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
-        try:
-            session = onnxruntime.InferenceSession(
-                content, options, ["CPUExecutionProvider"], enable_fallback=False
-            )
-            self._session = session
-            self.info = ModelInfo.from_json(
-                session.get_modelmeta().custom_metadata_map[METADATA_KEY]
-            )
+        with opened(content, name, GESTURE_KEY, FORMAT_VERSION) as (session, about):
+            self._session, self.info = session, ModelInfo.from_fields(about)
             self.initial_state = [np.zeros(v.shape, np.float32) for v in session.get_inputs()[1:]]
             readings, _ = self.run(np.zeros((1, *MOTION_SHAPE), np.float32), self.initial_state)
             if readings.shape != (1, 3, len(self.info.labels)):
                 raise InputError("its labels do not fit its network")
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from error
-        except Exception as error:  # ONNX Runtime's errors share no base class
-            raise InputError(f"{name}: not a handcue model, or a damaged one") from error
 
     def run(self, motion: Motion, state: list[Motion]) -> tuple[Motion, list[Motion]]:
         """The readings for any number of ticks, and the state after them."""
@@ -104,13 +78,17 @@ def load_model(model: str | Path | Model) -> Model:
     """A bundled model by name, or a model file."""
     if isinstance(model, Model):
         return model
-    path = _BUNDLED_FOLDER / f"{model}.onnx" if model in BUNDLED else Path(model)
-    if not path.is_file():
-        raise InputError(f"{model}: no such model file; the bundled ones are {', '.join(BUNDLED)}")
+    path = locate(model, BUNDLED)
     stat = path.stat()
-    if stat.st_size > _MAX_BYTES:
-        raise InputError(f"{model}: too large for a model; the limit is {_MAX_BYTES >> 20} MB")
+    if is_baseline(path):
+        raise InputError(f"{model}: a published method, which only `detect` and `evaluate` run")
     return _load(path, (stat.st_ino, stat.st_mtime_ns, stat.st_size))
+
+
+def is_baseline(path: Path) -> bool:
+    """Their files are safetensors, which begin with a length and then JSON."""
+    with path.open("rb") as file:
+        return file.read(9)[8:] == b"{" and b"__metadata__" in file.read(64)
 
 
 @functools.lru_cache(maxsize=8)

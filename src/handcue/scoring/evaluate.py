@@ -1,6 +1,8 @@
 """Scoring a model on labelled streams, from the events that it would give live."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,37 +12,65 @@ from handcue.formats.contests import everyday_label
 from handcue.formats.datasets import Dataset
 from handcue.gestures.model import Model, load_model
 from handcue.gestures.recognizer import detect
-from handcue.hand.event import spans_of
+from handcue.hand.event import Event, spans_of
+from handcue.hand.recording import Recording
 from handcue.scoring.score import Attempt, score
 
+Detector = Callable[[Recording], list[Event]]
 
-def evaluate(
-    dataset: Dataset,
-    model: str | Path | Model,
-    protocol: str | None = None,
-    only: Iterable[str] | None = None,
-    sensitivity: float = 0.5,
-) -> dict[str, Any]:
+
+@dataclass(frozen=True)
+class Outcome:
+    attempts: list[Attempt]
+    """One for each of the data set's streams."""
+    figures: dict[str, Any]
+
+
+def judge(
+    dataset: Dataset, detector: Detector, protocol: str | None = None, poses: Collection[str] = ()
+) -> Outcome:
     """By the contest's own protocol, or else the strict one, unless `protocol` says otherwise."""
-    model, contest = load_model(model), dataset.contest
-    if only is None and model.info.optional:
-        asked = {everyday_label(span.label) for stream in dataset.streams for span in stream.spans}
-        only = [
-            name for name in model.info.labels if name in asked or name not in model.info.optional
-        ]
-    attempts, only = [], None if only is None else list(only)
+    attempts, contest = [], dataset.contest
     for stream in dataset.streams:
-        predictions = spans_of(detect(stream.recording, model, only=only, sensitivity=sensitivity))
+        predictions = spans_of(detector(stream.recording))
         if contest is None:
             attempts.append(Attempt(stream.spans, predictions))
         else:
             times = stream.recording.times
             truth, predictions = (contest.to_frames(s, times) for s in (stream.spans, predictions))
             attempts.append(Attempt(truth, predictions, np.pad(times, (contest.first_frame, 0))))
-    return score(
+    figures = score(
         attempts,
         protocol or (contest.name if contest else "strict"),
         in_frames=contest is not None,
         duration_s=sum(stream.recording.duration for stream in dataset.streams),
-        poses=model.info.poses,
+        poses=poses,
+    )
+    return Outcome(attempts, figures)
+
+
+def labels_asked_for(dataset: Dataset, model: Model) -> list[str] | None:
+    """The model's usual labels, and those of its optional ones that the data set has."""
+    if not model.info.optional:
+        return None
+    asked = {everyday_label(span.label) for stream in dataset.streams for span in stream.spans}
+    return [name for name in model.info.labels if name in asked or name not in model.info.optional]
+
+
+def evaluate(
+    dataset: Dataset,
+    model: str | Path | Model,
+    only: Iterable[str] | None = None,
+    sensitivity: float = 0.5,
+) -> dict[str, Any]:
+    model = load_model(model)
+    only = labels_asked_for(dataset, model) if only is None else list(only)
+    detector = partial(detect, model=model, only=only, sensitivity=sensitivity)
+    return judge(dataset, detector, poses=model.info.poses).figures
+
+
+def summary(figures: dict[str, Any]) -> str:
+    return (
+        "({gestures} gestures, {protocol} protocol): detection {detection_rate:.3f}, "
+        "false positives {false_positive_rate:.3f}, Jaccard {jaccard:.3f}".format_map(figures)
     )

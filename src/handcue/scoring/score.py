@@ -35,7 +35,7 @@ def score(
     poses: Collection[str] = (),
 ) -> dict[str, Any]:
     """The figures of docs/scoring.md, ready for JSON. A figure that cannot be known is None."""
-    attempts = _in_true_labels(attempts)
+    attempts = in_true_labels(attempts)
     tallies = [PROTOCOLS[protocol](attempt.truth, attempt.predictions) for attempt in attempts]
     labels = sorted({label for tally in tallies for _, label in tally.counts})
     counts = np.array(
@@ -76,7 +76,7 @@ def score(
     return result
 
 
-def _in_true_labels(attempts: Sequence[Attempt]) -> list[Attempt]:
+def in_true_labels(attempts: Sequence[Attempt]) -> list[Attempt]:
     """Let `thumbs_up` answer a contest's ONE, and so on."""
     known = {span.label for attempt in attempts for span in attempt.truth}
     twins = {everyday_label(label.upper()): label for label in sorted(known)}

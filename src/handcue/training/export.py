@@ -8,8 +8,9 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from handcue.gestures.model import INPUTS, METADATA_KEY, OUTPUTS, ModelInfo
+from handcue.gestures.model import INPUTS, OUTPUTS, ModelInfo
 from handcue.gestures.motion import MOTION_SHAPE
+from handcue.network_file import GESTURE_KEY
 from handcue.training.network import Network
 
 
@@ -25,25 +26,48 @@ class _Streaming(nn.Module):
 
 
 def export(network: Network, info: ModelInfo) -> bytes:
-    network = copy.deepcopy(network).cpu()
+    streaming = _Streaming(copy.deepcopy(network).cpu())
+    examples = torch.zeros(40, *MOTION_SHAPE), *streaming.network.initial_state()
+    inputs = dict(zip(INPUTS, examples, strict=True))
+    return to_onnx(streaming, inputs, OUTPUTS, {GESTURE_KEY: info.to_json()})
+
+
+def to_onnx(
+    module: nn.Module,
+    inputs: dict[str, Tensor],
+    outputs: list[str],
+    notes: dict[str, str],
+    time_axis: int = 0,
+    keep_names: bool = False,
+) -> bytes:
+    """The first input takes any number of ticks. `keep_names` leaves the weights as they are in
+    PyTorch, so that training can go on from the file."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            _Streaming(network).eval(),
-            (torch.zeros(40, *MOTION_SHAPE), *network.initial_state()),
-            input_names=INPUTS,
-            output_names=OUTPUTS,
-            dynamic_shapes=({0: torch.export.Dim("ticks")}, None, None),
+            module.eval(),
+            tuple(inputs.values()),
+            input_names=list(inputs),
+            output_names=outputs,
+            dynamic_shapes=({time_axis: "ticks"}, *[None] * (len(inputs) - 1)),
             opset_version=18,
             dynamo=True,
+            optimize=not keep_names,
             verbose=False,
         )
     assert program is not None
     model = program.model_proto
     graph = model.graph
     # The exporter notes source paths, which have no place in a file that gets shared.
-    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
+    for part in (
+        graph,
+        *graph.node,
+        *graph.input,
+        *graph.output,
+        *graph.value_info,
+        *graph.initializer,
+    ):
         part.ClearField("metadata_props")
-    onnx.helper.set_model_props(model, {METADATA_KEY: info.to_json()})
+    onnx.helper.set_model_props(model, notes)
     content: bytes = model.SerializeToString()
     return content

@@ -1,27 +1,27 @@
-"""A whole training run: hold someone out, train, validate, then train on with everyone."""
+"""Training our recognizer: hold someone out, train, validate, then train on with everyone."""
 
-import hashlib
-import json
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from functools import partial
 
-import safetensors
-import safetensors.torch
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
 
-from handcue.errors import InputError
-from handcue.formats.atomic import write_atomically
 from handcue.formats.datasets import Dataset
 from handcue.gestures.model import Model, ModelInfo
-from handcue.scoring.evaluate import evaluate
-from handcue.training.batches import RATE
+from handcue.scoring.evaluate import evaluate, summary
+from handcue.training.augment import augment
+from handcue.training.batches import BATCH, RATE, Batches
 from handcue.training.export import export
-from handcue.training.loop import Lesson, Trainer
+from handcue.training.lessons import Lesson
+from handcue.training.loop import Job, Trainer
+from handcue.training.network import Network
 
-_CHECKPOINT_EVERY_S = 10.0
-_VALIDATED_FIGURES = ("protocol", "gestures", "detection_rate", "false_positive_rate", "jaccard")
+_PEAK_RATE = 3e-3
+_WEIGHT_DECAY = 0.1
+_COVERAGE = 0.7
 
 
 @dataclass(frozen=True)
@@ -32,87 +32,54 @@ class Stage:
     """Streams that the lesson lacks, to score at the end of this stage."""
 
 
-def train(
-    stages: Sequence[Stage],
-    output: Path,
-    *,
-    seed: int,
-    device: str,
-    about: dict[str, Any],
-    on_step: Callable[[int, float], None],
-    say: Callable[[str], None],
-) -> None:
-    """Write a model to `output`, resuming from the checkpoint beside it if there is one."""
+def train(stages: Sequence[Stage], job: Job, data: str) -> None:
+    """Write a model to the job's output. `data` says in words what it was trained on."""
     vocabulary = stages[-1].lesson.vocabulary
-    trainer = Trainer(len(vocabulary.labels), seed, device)
-    about = about | {"seed": seed, "steps": sum(stage.steps for stage in stages)}
-    path = output.with_name(output.name + ".checkpoint")
-    checkpoint = _Checkpoint(path, _fingerprint(stages, seed), trainer, about)
-    if checkpoint.restore():
-        say(f"resuming from step {trainer.step}")
+    torch.manual_seed(job.seed)
+    network = Network(len(vocabulary.labels))
+    trainer = Trainer(network, job, sum(stage.steps for stage in stages), _recipe(stages), data)
 
     def exported() -> bytes:
         labels, poses, optional = vocabulary.labels, vocabulary.poses, vocabulary.optional
-        info = ModelInfo(labels, RATE, stages[-1].lesson.decoder, poses, optional, about)
-        return export(trainer.network, info)
+        info = ModelInfo(labels, RATE, stages[-1].lesson.decoder, poses, optional, trainer.about)
+        return export(network, info)
 
-    def after_step(loss: float) -> None:
-        checkpoint.save_if_due()
-        on_step(trainer.step, loss)
+    def loss_of(lesson: Lesson, batches: Batches, rng: np.random.Generator) -> Tensor:
+        motion, targets = batches.draw(rng)
+        arrays = augment(motion, lesson.augmentation, rng), targets.values, targets.weights
+        inputs, values, weights = (torch.from_numpy(a).to(trainer.device) for a in arrays)
+        if trainer.step == 0:
+            network.fit_input_scale(inputs)
+        heads, _, _ = network(inputs, *network.initial_state(BATCH), trainer.dtype)
+        return _loss(heads, values, weights)
 
-    steps = range(0)
     for stage in stages:
-        steps = range(steps.stop, steps.stop + stage.steps)
-        trainer.run(stage.lesson, steps, after_step)
-        if stage.validation and trainer.step == steps.stop:
-            result = evaluate(stage.validation, Model(exported()))
-            about["validation"] = {key: result[key] for key in _VALIDATED_FIGURES}
-            about["validation"]["held_out"] = stage.validation.description
-            say(
-                "validation on {held_out} ({gestures} gestures, {protocol} protocol): detection "
-                "{detection_rate:.3f}, false positives {false_positive_rate:.3f}, "
-                "Jaccard {jaccard:.3f}".format_map(about["validation"])
-            )
-    write_atomically(output, exported())
-    path.unlink(missing_ok=True)
+        loss = partial(loss_of, stage.lesson, Batches(stage.lesson.sources, vocabulary))
+        if trainer.run(loss, stage.steps, _PEAK_RATE, _WEIGHT_DECAY) and stage.validation:
+            figures = summary(evaluate(stage.validation, Model(exported())))
+            trainer.about["validation"] = f"{stage.validation.description} {figures}"
+            job.say(f"validation on {trainer.about['validation']}")
+    trainer.finish(exported)
 
 
-def _fingerprint(stages: Sequence[Stage], seed: int) -> str:
-    digest = hashlib.sha256(str(seed).encode())
+def _recipe(stages: Sequence[Stage]) -> Iterator[object]:
     for stage in stages:
-        digest.update(repr((stage.steps, stage.lesson.vocabulary)).encode())
+        yield stage.steps, stage.lesson.vocabulary
         for clip in (clip for source in stage.lesson.sources for clip in source.clips):
-            digest.update(repr(clip.spans).encode() + clip.motion[::50].tobytes())
-    return digest.hexdigest()
+            yield from (clip.spans, clip.motion[::50])
 
 
-class _Checkpoint:
-    def __init__(
-        self, path: Path, fingerprint: str, trainer: Trainer, about: dict[str, Any]
-    ) -> None:
-        self._path = path
-        self._fingerprint, self._trainer, self._about = fingerprint, trainer, about
-        self._due = 0.0
-
-    def save_if_due(self) -> None:
-        if time.monotonic() >= self._due:
-            notes = {"fingerprint": self._fingerprint, "about": json.dumps(self._about)}
-            write_atomically(self._path, safetensors.torch.save(self._trainer.tensors(), notes))
-            self._due = time.monotonic() + _CHECKPOINT_EVERY_S
-
-    def restore(self) -> bool:
-        if not self._path.exists():
-            return False
-        try:
-            with safetensors.safe_open(self._path, "pt") as file:
-                notes = file.metadata() or {}
-        except safetensors.SafetensorError:
-            notes = {}
-        if notes.get("fingerprint") != self._fingerprint:
-            raise InputError(
-                f"{self._path}: is damaged, or from a run with other data or options; "
-                "repeat that run's command, or delete this file to start afresh"
-            )
-        self._trainer.restore(safetensors.torch.load(self._path.read_bytes()))
-        self._about |= json.loads(notes["about"])
-        return True
+def _loss(heads: Tensor, values: Tensor, weights: Tensor) -> Tensor:
+    confidence, under_way = (
+        functional.binary_cross_entropy_with_logits(
+            heads[:, :, head], values[:, :, head], weights[:, :, head], reduction="sum"
+        )
+        for head in (0, 3)
+    )
+    timing, true_timing = heads[:, :, 1:3], values[:, :, 1:3]
+    errors = functional.smooth_l1_loss(timing, true_timing, reduction="none", beta=0.03)
+    # Cutting a gesture short costs more than overshooting, so spans widen where they are unsure.
+    short = (timing < true_timing) ^ torch.tensor([[False], [True]], device=heads.device)
+    errors = errors * torch.where(short, 2 * _COVERAGE, 2 * (1 - _COVERAGE))
+    total = confidence + 0.5 * under_way + 1.5 * (errors * weights[:, :, 1:3]).sum()
+    return total / (heads.shape[0] * heads.shape[1])

@@ -1,11 +1,12 @@
 """The lesson that one labelled data set gives, and how to hold part of it out."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from handcue.errors import InputError
-from handcue.formats.contests import CONTESTS, everyday_label
+from handcue.formats.contests import CONTESTS, LONGEST_GESTURE_S, everyday_label
 from handcue.formats.datasets import Dataset
 from handcue.gestures.decoder import DecoderSettings
 from handcue.hand.event import Span
@@ -15,7 +16,6 @@ from handcue.training.batches import Source
 from handcue.training.clips import Clip, clips_of, renamed, ticks_by_label
 from handcue.training.corpus.shapes import last_until_release
 from handcue.training.corpus.synthetic import synthetic_clips
-from handcue.training.loop import Lesson
 from handcue.training.targets import POSE_WAIT_S, Vocabulary, infer_vocabulary
 
 # Chosen on held-out training streams. SHREC'22 has no brief gestures, and rejects overlong spans.
@@ -25,9 +25,18 @@ _CONTEST_DECODERS = {
 }
 _SYNTHETIC_SHARE = 0.3
 _EXTRA_WEIGHT = 0.35
-_LONGEST_CONTEST_GESTURE_S = 7.0  # the few labels that are longer are slips
 _SHREC21_TAIL_S = 0.7  # its briefest gestures are often plain only from what follows them
 _POINTING_WAIT_S = 1.0  # a hand points for a moment before and after many other gestures
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Everything that our network is trained on."""
+
+    sources: Sequence[Source]
+    vocabulary: Vocabulary
+    augmentation: Augmentation
+    decoder: DecoderSettings
 
 
 def vocabulary_of(dataset: Dataset) -> Vocabulary:
@@ -76,7 +85,7 @@ def hold_out(dataset: Dataset, person: str | None) -> tuple[Dataset, Dataset] | 
 
 
 def _clips(dataset: Dataset) -> list[Clip]:
-    longest = _LONGEST_CONTEST_GESTURE_S if dataset.contest else np.inf
+    longest = LONGEST_GESTURE_S if dataset.contest else np.inf
     clips: list[Clip] = []
     for stream in dataset.streams:
         slips = [span for span in stream.spans if span.end - span.start > longest]

@@ -1,112 +1,150 @@
-"""The training loop, with checkpoints to resume from."""
+"""The training loop that every network here shares. It resumes, and it runs under torchrun."""
 
 import math
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.nn import functional
+from torch import Tensor, distributed, nn
 
 from handcue.errors import InputError
-from handcue.gestures.decoder import DecoderSettings
-from handcue.training.augment import Augmentation, augment
-from handcue.training.batches import BATCH, Batches, Source
-from handcue.training.network import Network
-from handcue.training.targets import Vocabulary
+from handcue.formats.atomic import write_atomically
+from handcue.training.checkpoint import Checkpoint, fingerprint
 
-_PEAK_RATE = 3e-3
-_WEIGHT_DECAY = 0.1
-_COVERAGE = 0.7
+Loss = Callable[[np.random.Generator], Tensor]
+"""Draws a batch and returns its loss."""
+_WARM_UP = 0.04
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """Everything that a network is trained on."""
+class Job:
+    """What the user chose for a run, and where its news goes."""
 
-    sources: Sequence[Source]
-    vocabulary: Vocabulary
-    augmentation: Augmentation
-    decoder: DecoderSettings
+    output: Path
+    seed: int = 0
+    device: str = "auto"
+    on_step: Callable[[int, int, float], None] = lambda step, steps, loss: None
+    say: Callable[[str], None] = lambda message: None
 
 
 class Trainer:
-    """Each step depends only on the seed and its number, so a resumed run is the same run."""
+    """Each step depends only on the seed and its number, so a resumed run is the same run.
 
-    def __init__(self, label_count: int, seed: int, device: str) -> None:
-        torch.manual_seed(seed)
-        self.step = 0
-        self._seed, self._device = seed, _open_device(device)
-        self._dtype = _fastest_dtype(self._device)
-        self.network = Network(label_count).to(self._device)
-        weights = list(self.network.parameters())
-        groups = [
-            {"params": [w for w in weights if w.ndim > 1], "weight_decay": _WEIGHT_DECAY},
-            {"params": [w for w in weights if w.ndim == 1], "weight_decay": 0.0},
-        ]
-        self._optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+    Build the network after `torch.manual_seed`. `recipe` is whatever else the result depends on.
+    """
 
-    def run(self, lesson: Lesson, steps: range, on_step: Callable[[float], None]) -> None:
-        """Take what is left of `steps`, as one cycle of the learning rate."""
-        batches = Batches(lesson.sources, lesson.vocabulary)
-        self.network.train()
-        while self.step < steps.stop:
-            rng = np.random.default_rng([self._seed, self.step])
+    def __init__(
+        self, network: nn.Module, job: Job, steps: int, recipe: Iterable[object], data: str
+    ) -> None:
+        self.step = self._planned = 0
+        self.about: dict[str, Any] = {"data": data, "seed": job.seed, "steps": steps}
+        """How the model was made, for its metadata. Additions survive an interruption."""
+        self.device = _open_device(job.device)
+        self.dtype = _fastest_dtype(self.device)
+        self._job, self._steps, self._network = job, steps, network.to(self.device)
+        self._rank = _join_processes(self.device)
+        self._objective = _Objective(network)
+        self._forward: nn.Module = self._objective
+        if distributed.is_initialized():
+            self.about["processes"] = distributed.get_world_size()
+            self._forward = nn.parallel.DistributedDataParallel(
+                self._objective, find_unused_parameters=True
+            )
+        self._weights = list(network.parameters())
+        groups = [{"params": [w for w in self._weights if (w.ndim > 1) == big]} for big in (1, 0)]
+        self._optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0, fused=True)
+        self._checkpoint = Checkpoint(job.output, fingerprint([self.about, *recipe]))
+        if saved := self._checkpoint.load():
+            self._restore(*saved)
+            job.say(f"resuming from step {self.step}")
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
+
+    def run(self, loss_of: Loss, steps: int, rate: float, weight_decay: float = 0.0) -> bool:
+        """The run's next `steps`, as one cycle of the learning rate. False if a resumed run is
+        already past them. Only the weights that the loss reaches change."""
+        first, self._planned = self._planned, self._planned + steps
+        self._objective.loss_of = loss_of
+        self._optimizer.param_groups[0]["weight_decay"] = weight_decay
+        self._network.train()
+        while self.step < self._planned:
+            rng = np.random.default_rng([self._job.seed, self.step, self._rank])
             torch.manual_seed(int(rng.integers(2**31)))
-            motion, targets = batches.draw(rng)
-            arrays = augment(motion, lesson.augmentation, rng), targets.values, targets.weights
-            inputs, values, weights = (torch.from_numpy(a).to(self._device) for a in arrays)
-            if self.step == 0:
-                self.network.fit_input_scale(inputs)
-            heads, _, _ = self.network(inputs, *self.network.initial_state(BATCH), self._dtype)
-            loss = _loss(heads, values, weights)
-            done = (self.step - steps.start + 0.5) / len(steps)
+            loss = self._forward(rng)
+            if not loss.isfinite():
+                raise InputError(f"training broke down at step {self.step + 1}; try another --seed")
+            done = (self.step - first + 0.5) / steps
             for group in self._optimizer.param_groups:
-                group["lr"] = _PEAK_RATE * min(done / 0.04, 0.5 + 0.5 * math.cos(math.pi * done))
+                group["lr"] = rate * min(done / _WARM_UP, 0.5 + 0.5 * math.cos(math.pi * done))
             self._optimizer.zero_grad()
             loss.backward()
-            torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+            nn.utils.clip_grad_norm_(self._weights, 1.0)
             self._optimizer.step()
             self.step += 1
-            on_step(loss.item())
+            if not self._rank:
+                self._checkpoint.save_if_due(self._tensors, self.about)
+            self._job.on_step(self.step, self._steps, loss.item())
+        self._network.eval()
+        return self.step == self._planned
 
-    def tensors(self) -> dict[str, Tensor]:
-        tensors = {f"network/{name}": value for name, value in self.network.state_dict().items()}
+    def finish(self, model_file: Callable[[], bytes]) -> None:
+        if distributed.is_initialized():
+            distributed.destroy_process_group()
+        if not self._rank:
+            write_atomically(self._job.output, model_file())
+            self._checkpoint.path.unlink(missing_ok=True)
+
+    def _tensors(self) -> dict[str, Tensor]:
+        tensors = {f"network/{name}": value for name, value in self._network.state_dict().items()}
         for index, moments in self._optimizer.state_dict()["state"].items():
             tensors |= {f"{index}/{name}": value for name, value in moments.items()}
-        return tensors | {"progress/step": torch.tensor(self.step)}
+        tensors["progress/step"] = torch.tensor(self.step)
+        return {name: value.contiguous() for name, value in tensors.items()}
 
-    def restore(self, tensors: dict[str, Tensor]) -> None:
+    def _restore(self, tensors: dict[str, Tensor], about: dict[str, Any]) -> None:
         groups: dict[str, dict[str, Tensor]] = {}
         for key, value in tensors.items():
             group, name = key.split("/")
             groups.setdefault(group, {})[name] = value
         self.step = int(groups.pop("progress")["step"])
-        self.network.load_state_dict(groups.pop("network"))
+        self.about |= about
+        self._network.load_state_dict(groups.pop("network"))
         moments = {int(index): values for index, values in groups.items()}
         self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
 
 
-def _loss(heads: Tensor, values: Tensor, weights: Tensor) -> Tensor:
-    confidence, under_way = (
-        functional.binary_cross_entropy_with_logits(
-            heads[:, :, head], values[:, :, head], weights[:, :, head], reduction="sum"
-        )
-        for head in (0, 3)
-    )
-    timing, true_timing = heads[:, :, 1:3], values[:, :, 1:3]
-    errors = functional.smooth_l1_loss(timing, true_timing, reduction="none", beta=0.03)
-    # Cutting a gesture short costs more than overshooting, so spans widen where they are unsure.
-    short = (timing < true_timing) ^ torch.tensor([[False], [True]], device=heads.device)
-    errors = errors * torch.where(short, 2 * _COVERAGE, 2 * (1 - _COVERAGE))
-    total = confidence + 0.5 * under_way + 1.5 * (errors * weights[:, :, 1:3]).sum()
-    return total / (heads.shape[0] * heads.shape[1])
+class _Objective(nn.Module):
+    """PyTorch shares gradients between processes around a module's forward pass."""
+
+    loss_of: Loss
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, rng: np.random.Generator) -> Tensor:
+        return self.loss_of(rng)
+
+
+def _join_processes(device: torch.device) -> int:
+    """This process's rank among those that torchrun started."""
+    if not distributed.is_torchelastic_launched():
+        return 0
+    if not distributed.is_initialized():
+        distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    return distributed.get_rank()
 
 
 def _open_device(name: str) -> torch.device:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cuda":
+        name = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"
     try:
         return torch.zeros(1, device=name).device
     except (RuntimeError, AssertionError) as error:

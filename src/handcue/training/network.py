@@ -25,7 +25,7 @@ class Block(nn.Module):
         now = self.norm(hidden)
         known = torch.cat([history, now], -2)
         taps = torch.cat([known[..., : -2 * step, :], known[..., step:-step, :], now], -1)
-        active = _drop_channels(torch.relu(self.taps(taps)), 0.1, self.training)
+        active = drop_channels(torch.relu(self.taps(taps)), 0.1, self.training)
         # One operator in the exported graph, where a product and a sum would be two.
         mixed = torch.addmm(hidden.flatten(0, -2), active.flatten(0, -2), self.mix.weight.T)
         return mixed.view_as(hidden), known[..., -2 * step :, :]
@@ -69,7 +69,7 @@ class Network(nn.Module):
         inputs, previous = self._inputs(motion, previous)
         # Bounded, so that a tracking glitch cannot swamp the rest.
         inputs = torch.tanh(inputs * self.scale + self.shift)
-        inputs = _drop_channels(inputs.to(dtype), 0.1, self.training)
+        inputs = drop_channels(inputs.to(dtype), 0.1, self.training)
         with torch.autocast(motion.device.type, dtype, enabled=dtype != torch.float32):
             hidden = self.project(torch.relu(self.embed(inputs)))
             histories = list(torch.split(history.to(dtype), [2 * d for d in DILATIONS], -2))
@@ -84,7 +84,7 @@ class Network(nn.Module):
         return torch.cat([features, features - before], -1), features[..., -1:, :]
 
 
-def _drop_channels(values: Tensor, rate: float, training: bool) -> Tensor:
+def drop_channels(values: Tensor, rate: float, training: bool) -> Tensor:
     """Dropout with one mask for a whole clip: neighbouring ticks cannot then fill in the gaps."""
     if not training:
         return values

@@ -17,7 +17,7 @@ from handcue.training.clips import Clip
 from handcue.training.corpus import recorded, variants
 from handcue.training.corpus.shapes import excuse_lookalikes
 from handcue.training.corpus.synthetic import synthetic_clips
-from handcue.training.loop import Lesson
+from handcue.training.lessons import Lesson
 from handcue.training.targets import POSE_WAIT_S, Vocabulary
 
 OPTIONAL = ("point", "open_palm", "fist", "swipe_up", "swipe_down")
