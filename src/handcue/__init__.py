@@ -4,12 +4,14 @@ from handcue.errors import InputError, InputWarning
 from handcue.formats.arrays import write
 from handcue.formats.reading import read
 from handcue.gestures.recognizer import Recognizer, detect
+from handcue.gestures.taught.gestures import Gestures, teach
 from handcue.hand.event import Event
 from handcue.hand.recording import Recording
 from handcue.hand.trackers import MediaPipe
 
 __all__ = [
     "Event",
+    "Gestures",
     "InputError",
     "InputWarning",
     "MediaPipe",
@@ -17,5 +19,6 @@ __all__ = [
     "Recording",
     "detect",
     "read",
+    "teach",
     "write",
 ]

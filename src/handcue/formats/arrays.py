@@ -2,29 +2,29 @@
 
 import io
 import json
-import zipfile
-import zlib
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from handcue.errors import InputError
+from handcue.formats.archive import NPY_ERRORS, Archive, damage_named, pack
 from handcue.formats.atomic import write_atomically
 from handcue.formats.frames import Frames
-from handcue.formats.text import check_size
 from handcue.hand.recording import Recording
 from handcue.hand.trackers import MediaPipe
 
-NPY_MAGIC, ZIP_MAGIC = b"\x93NUMPY", b"PK\x03\x04"
+NPY_MAGIC = b"\x93NUMPY"
 FORMAT_VERSION = 1
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
+_HEADER = "handcue_recording"
 
 
 def parse_npy(content: bytes) -> Frames:
     try:
         array = np.load(io.BytesIO(content), allow_pickle=False)
-    except (ValueError, EOFError, MemoryError, SyntaxError):
+    except NPY_ERRORS:
         raise InputError("a damaged array, or one of Python objects, which is not loaded") from None
     fits = array.ndim == 2 and array.shape[1] % 3 == 0
     fits = fits or (array.ndim == 3 and array.shape[2] == 3)
@@ -37,32 +37,32 @@ def parse_npy(content: bytes) -> Frames:
 
 def write(recording: Recording, path: str | Path) -> None:
     """Save a recording, exactly and with its tracker, for `read` to open without options."""
-    tracker = recording.tracker
-    about = {"version": FORMAT_VERSION, "tracker": tracker.name}
-    if isinstance(tracker, MediaPipe):
-        about["camera"] = asdict(tracker)
-    arrays = {"joints": recording.joints, "times": recording.times, "hand": recording.hand}
-    if recording.facing is not None:
-        arrays["facing"] = recording.facing
-    content = io.BytesIO()
-    header = json.dumps(about, default=lambda number: number.item())
-    np.savez_compressed(content, handcue_recording=header, **arrays)  # type: ignore[arg-type]
-    write_atomically(path, content.getvalue())
+    about, arrays = recording_parts(recording)
+    header = json.dumps({"version": FORMAT_VERSION, **about})
+    write_atomically(path, pack({_HEADER: header, **arrays}, compressed=True))
 
 
 def parse_saved(content: bytes) -> Recording:
-    try:
-        with np.load(io.BytesIO(content), allow_pickle=False) as archive:
-            check_size(sum(member.file_size for member in archive.zip.infolist()))
-            if "handcue_recording" not in archive:
-                raise InputError("an archive, but not a recording that handcue saved")
-            about = json.loads(str(archive["handcue_recording"]))
-            if about["version"] > FORMAT_VERSION:
-                raise InputError(f"it has format version {about['version']}; upgrade handcue")
-            tracker = MediaPipe(**about["camera"]) if "camera" in about else about["tracker"]
-            joints, times, hand = (archive[name] for name in ("joints", "times", "hand"))
-            return Recording(joints, times, tracker, hand, archive.get("facing"))
-    except InputError:
-        raise
-    except (*ZIP_ERRORS, ValueError, KeyError, TypeError, MemoryError):
-        raise InputError("a damaged archive") from None
+    archive = Archive(content)
+    return recording_from(archive.header(_HEADER, "a recording", FORMAT_VERSION), archive)
+
+
+def recording_parts(
+    recording: Recording, prefix: str = ""
+) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    """What goes into an archive's header, and its members."""
+    tracker = recording.tracker
+    about: dict[str, Any] = {"tracker": tracker.name}
+    if isinstance(tracker, MediaPipe):
+        about["camera"] = {key: np.array(value).item() for key, value in asdict(tracker).items()}
+    arrays = {name: getattr(recording, name) for name in ("joints", "times", "hand", "facing")}
+    return about, {prefix + name: array for name, array in arrays.items() if array is not None}
+
+
+def recording_from(about: dict[str, Any], archive: Archive, prefix: str = "") -> Recording:
+    joints, times, hand = (archive[prefix + name] for name in ("joints", "times", "hand"))
+    has_facing = f"{prefix}facing" in archive
+    facing = archive[f"{prefix}facing"] if has_facing else None
+    with damage_named():
+        tracker = MediaPipe(**about["camera"]) if "camera" in about else about["tracker"]
+        return Recording(joints, times, tracker, hand, facing)

@@ -2,18 +2,21 @@
 
 import os
 import secrets
+from collections.abc import Iterable
 from pathlib import Path
 
 
-def write_atomically(path: str | Path, content: bytes) -> None:
+def write_atomically(path: str | Path, content: bytes | Iterable[bytes]) -> None:
+    parts = [content] if isinstance(content, bytes) else content
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
-        target.write_bytes(content)  # a device or a pipe must not be replaced
+        with target.open("wb") as file:  # a device or a pipe must not be replaced
+            file.writelines(parts)
         return
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
     try:
         with draft.open("xb") as file:
-            file.write(content)
+            file.writelines(parts)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

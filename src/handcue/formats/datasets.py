@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from handcue.errors import InputError, InputWarning
-from handcue.formats.arrays import ZIP_ERRORS
+from handcue.formats.archive import ZIP_ERRORS
 from handcue.formats.contests import CONTESTS, STREAMS_PER_PERSON, Contest
 from handcue.formats.download import cache_folder
 from handcue.formats.frames import ReadOptions
@@ -192,6 +192,7 @@ def list_files(path: Path) -> _Files:
             for file in sorted(path.rglob("*"))
             if file.is_file()
         }
+    path.stat()  # a missing file is not a damaged one
     with naming(path):
         try:
             with zipfile.ZipFile(path) as archive:

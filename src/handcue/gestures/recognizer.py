@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from handcue.errors import InputError, InputWarning
+from handcue.errors import InputError, InputWarning, checked_array, checked_time
 from handcue.gestures.decoder import Decoder, DecoderSettings
-from handcue.gestures.model import Model, ModelInfo, load_model, mirrored_label
+from handcue.gestures.model import Model, load_model, mirrored_label
 from handcue.gestures.motion import MotionStream
+from handcue.gestures.taught.gestures import Gestures
+from handcue.gestures.taught.spotter import TaughtSpotter
 from handcue.hand.event import Event
 from handcue.hand.recording import MAX_GAP_S, Recording
 from handcue.hand.skeleton import HANDS, Floats, Hand, checked_hand
@@ -31,6 +33,7 @@ class _HandSpotter:
         hand: Hand,
         labels: tuple[str, ...],
         settings: DecoderSettings,
+        taught: TaughtSpotter | None,
     ) -> None:
         names = model.info.labels
         if hand == "left":
@@ -40,7 +43,8 @@ class _HandSpotter:
         self._model, self._state = model, model.initial_state
         self._door = MotionStream(tracker, hand, model.info.rate)
         self._decoder = Decoder(columns, hand, settings, model.info.rate)
-        self._lone_frames = 0
+        self._columns, self._taught, self._lone_frames = columns, taught, 0
+        self._readings: Floats | None = None
         self.run_ticks = 0
         """Zero while the hand is lost."""
         self.time = -math.inf
@@ -54,11 +58,14 @@ class _HandSpotter:
         events = []
         for run, motion in self._door.feed(joints, times, facing):
             if run.times:
-                readings, self._state = self._model.run(motion, self._state)
-                events += self._decoder.decode(readings, run.times, run.frames[1::2], times)
+                self._readings, self._state = self._model.run(motion, self._state)
+                clock = run.times, run.frames[1::2], times
+                events += self._decoder.decode(self._readings, *clock)
+                if self._taught:
+                    events += self._taught.spot(motion, *clock)
                 self.run_ticks += len(run.times)
             if (frame := run.lost_at) is not None:
-                events += [(frame, event) for event in self._decoder.close(times[frame])]
+                events += [(frame, event) for event in self.close(times[frame])]
                 self._state = self._model.initial_state
                 self._count_run()
         return events
@@ -72,29 +79,40 @@ class _HandSpotter:
             )
             warnings.warn(message, InputWarning, stacklevel=4)
 
-    def close(self) -> list[Event]:
-        return self._decoder.close(self.time)
+    def close(self, time: float) -> list[Event]:
+        return self._decoder.close(time) + (self._taught.close(time) if self._taught else [])
+
+    def confidences(self) -> dict[str, float]:
+        if not self.run_ticks or self._readings is None:
+            return {}
+        latest = self._readings[-1, 0].tolist()
+        own = {label: latest[column] for column, label in self._columns.items()}
+        return own | (self._taught.confidences() if self._taught else {})
 
 
 class Recognizer:
     """Spots gestures in a live stream, one frame at a time, for either hand or both.
 
-    `model` is a bundled name or a file. `tracker` is a name or a `MediaPipe`. `only` names the
-    labels that may fire; without it, all but the model's optional ones do. `sensitivity` runs
-    from 0 to 1: higher finds more gestures and fires more often by accident.
+    `model` is a bundled name or a file. `tracker` is a name or a `MediaPipe`. `gestures` adds
+    taught ones. `only` names the labels that may fire; without it, all do but the model's optional
+    ones and those that a taught gesture replaces. `sensitivity` runs from 0 to 1: higher finds
+    more gestures and fires more often by accident.
     """
 
     def __init__(
         self,
         model: str | Path | Model = "default",
         tracker: str | Tracker = "webxr",
-        *,
+        gestures: Gestures | str | Path | None = None,
         only: Iterable[str] | None = None,
+        *,
         sensitivity: float = 0.5,
     ) -> None:
         self._model = load_model(model)
         self.tracker = resolve_tracker(tracker)
-        self.labels = _chosen_labels(self._model.info, only)
+        self._gestures = Gestures.load(gestures) if isinstance(gestures, str | Path) else gestures
+        self._sensitivity = sensitivity
+        self.labels = _chosen_labels(self._model, self._gestures or Gestures(), only)
         """The labels that may fire."""
         if not 0 <= sensitivity <= 1:
             raise InputError(f"sensitivity must be between 0 and 1, not {sensitivity}")
@@ -117,18 +135,9 @@ class Recognizer:
         vector in the tracker's space. A frame that raises `InputError` changes nothing.
         """
         spotter = self._hands.get(hand) or self._add_hand(hand)
-        frame = self._lost if joints is None else _checked(joints, self._shape, "joints")[None]
-        ahead = None if facing is None else _checked(facing, (3,), "facing")[None]
-        try:
-            time = float(time)
-        except (TypeError, ValueError):
-            raise InputError(f"time must be a number of seconds, not {time!r}") from None
-        if not math.isfinite(time):
-            raise InputError(f"time must be a number of seconds, not {time}")
-        if time < spotter.time:
-            raise InputError(
-                f"time runs backwards for the {hand} hand, from {spotter.time} to {time}"
-            )
+        frame = self._lost if joints is None else checked_array(joints, self._shape, "joints")[None]
+        ahead = None if facing is None else checked_array(facing, (3,), "facing")[None]
+        time = checked_time(time, spotter.time)
         events = spotter.feed(frame, [time], ahead)
         spotter.time, spotter.unheard_since = time, None
         # Many trackers say nothing at all of a hand that they have lost.
@@ -143,13 +152,30 @@ class Recognizer:
     def flush(self) -> list[Event]:
         """Close what is still open and return those events. A new stream may follow."""
         hands, self._hands = self._hands, {}
-        return [event for hand in HANDS if hand in hands for event in hands[hand].close()]
+        return [
+            event
+            for hand in HANDS
+            if hand in hands
+            for event in hands[hand].close(hands[hand].time)
+        ]
+
+    def confidences(self, hand: Hand = "right") -> dict[str, float]:
+        """The evidence for each label at this hand's latest frame; empty while it is lost."""
+        spotter = self._hands.get(checked_hand(hand))
+        return spotter.confidences() if spotter else {}
 
     def _add_hand(self, hand: Hand) -> _HandSpotter:
         hand = checked_hand(hand)
         if hand not in self._hands:
-            spotter = _HandSpotter(self._model, self.tracker, hand, self.labels, self._settings)
-            self._hands[hand] = spotter
+            own = tuple(label for label in self.labels if label not in (self._gestures or ()))
+            taught = None
+            if own != self.labels and self._gestures:
+                taught = TaughtSpotter(
+                    self._gestures.for_hand(hand), self.labels, hand, self._sensitivity
+                )
+            self._hands[hand] = _HandSpotter(
+                self._model, self.tracker, hand, own, self._settings, taught
+            )
         return self._hands[hand]
 
     def _replay(self, recording: Recording) -> list[Event]:
@@ -174,14 +200,15 @@ class Recognizer:
 def detect(
     recording: Recording,
     model: str | Path | Model = "default",
-    *,
+    gestures: Gestures | str | Path | None = None,
     only: Iterable[str] | None = None,
+    *,
     sensitivity: float = 0.5,
 ) -> list[Event]:
     """The events that a `Recognizer` gives for each frame of a recording and then its flush."""
     if not isinstance(recording, Recording):
         raise TypeError("detect takes a Recording; open a file with handcue.read")
-    recognizer = Recognizer(model, recording.tracker, only=only, sensitivity=sensitivity)
+    recognizer = Recognizer(model, recording.tracker, gestures, only, sensitivity=sensitivity)
     return recognizer._replay(recording)
 
 
@@ -192,20 +219,12 @@ def _given_up(own: NDArray[np.bool_], times: Floats) -> NDArray[np.bool_]:
     return ~own & (last >= 0) & (times - np.maximum(unheard_since, times[last]) > MAX_GAP_S)
 
 
-def _checked(values: ArrayLike, shape: tuple[int, ...], name: str) -> Floats:
-    try:
-        array = np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise InputError(f"{name} must be numbers in shape {shape}") from None
-    if array.shape != shape:
-        raise InputError(f"{name} must have shape {shape}, not {array.shape}")
-    return array
-
-
-def _chosen_labels(info: ModelInfo, only: Iterable[str] | None) -> tuple[str, ...]:
-    known = dict.fromkeys((*info.labels, *map(mirrored_label, info.labels)))
+def _chosen_labels(model: Model, gestures: Gestures, only: Iterable[str] | None) -> tuple[str, ...]:
+    info = model.info
+    known = dict.fromkeys((*info.labels, *map(mirrored_label, info.labels), *gestures))
     if only is None:
-        return tuple(label for label in known if label not in info.optional)
+        silent = {*info.optional, *gestures.replaced(model)}.difference(gestures)
+        return tuple(label for label in known if label not in silent)
     chosen = tuple(dict.fromkeys([only] if isinstance(only, str) else only))
     if unknown := [label for label in chosen or [""] if label not in known]:
         raise InputError(f"the model has no label {unknown[0]!r}; it has {', '.join(known)}")

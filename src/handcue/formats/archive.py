@@ -1,0 +1,91 @@
+"""NumPy's `.npz` archives, read without pickle and rewritten without touching the rest."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from handcue.errors import InputError
+from handcue.formats.text import check_size
+from handcue.hand.skeleton import Floats
+
+ZIP_MAGIC = b"PK\x03\x04"
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError)
+NPY_ERRORS = (ValueError, EOFError, MemoryError, SyntaxError, TokenError, TypeError, OverflowError)
+
+
+@contextmanager
+def damage_named() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (*ZIP_ERRORS, *NPY_ERRORS, KeyError):
+        raise InputError("a damaged archive") from None
+
+
+class Archive:
+    def __init__(self, content: bytes) -> None:
+        with damage_named():
+            self._zip = zipfile.ZipFile(io.BytesIO(content))
+        check_size(sum(member.file_size for member in self._zip.infolist()))
+        self._names = set(self._zip.namelist())
+
+    def __contains__(self, key: str) -> bool:
+        return f"{key}.npy" in self._names
+
+    def __getitem__(self, key: str) -> NDArray[Any]:
+        if key not in self:
+            raise InputError(f'the archive has no "{key}"')
+        with damage_named(), self._zip.open(f"{key}.npy") as file:
+            try:
+                return np.lib.format.read_array(file, allow_pickle=False)
+            except NPY_ERRORS:
+                raise InputError(f'"{key}" is damaged, or holds Python objects') from None
+
+    def numbers(self, key: str, *shape: int | None) -> Floats:
+        """None in `shape` stands for any length."""
+        array = self[key]
+        array = array.reshape(()) if not shape and array.size == 1 else array
+        fits = array.ndim == len(shape)
+        fits = fits and all(
+            want in (None, got) for want, got in zip(shape, array.shape, strict=True)
+        )
+        if not fits or array.dtype.kind not in "fiu":
+            wanted = str(shape).replace("None", "frames")
+            raise InputError(
+                f'"{key}" must be numbers in shape {wanted}, not {array.dtype} in {array.shape}'
+            )
+        return array if array.dtype.kind == "f" else array.astype(np.float64)
+
+    def header(self, key: str, kind: str, version: int) -> dict[str, Any]:
+        """The JSON that marks one of handcue's own formats."""
+        if key not in self:
+            raise InputError(f"an archive, but not {kind} that handcue saved")
+        with damage_named():
+            about: dict[str, Any] = json.loads(str(self[key]))
+            if about["version"] > version:
+                raise InputError(f"it has format version {about['version']}; upgrade handcue")
+        return about
+
+    def with_arrays(self, arrays: Mapping[str, ArrayLike]) -> bytes:
+        """A copy with these members new or replaced. The others are copied byte for byte."""
+        content = io.BytesIO(pack(arrays))
+        with damage_named(), zipfile.ZipFile(content, "a") as copy:
+            for member in self._zip.infolist():
+                if member.filename.removesuffix(".npy") not in arrays:
+                    copy.writestr(member.filename, self._zip.read(member), member.compress_type)
+        return content.getvalue()
+
+
+def pack(arrays: Mapping[str, ArrayLike], compressed: bool = False) -> bytes:
+    content = io.BytesIO()
+    (np.savez_compressed if compressed else np.savez)(content, allow_pickle=False, **arrays)
+    return content.getvalue()

@@ -1,0 +1,1 @@
+"""Gestures taught from a few examples, spotted by streaming time warping."""

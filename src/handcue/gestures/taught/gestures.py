@@ -1,0 +1,227 @@
+"""A set of taught gestures."""
+
+import itertools
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from handcue.errors import InputError, InputWarning
+from handcue.formats.gesture_file import read_gestures, write_gestures
+from handcue.formats.text import naming
+from handcue.gestures.decoder import Decoder
+from handcue.gestures.model import Model, mirrored_label
+from handcue.gestures.taught.examples import (
+    bundled_background,
+    checked_name,
+    example_motion,
+    runs_of,
+)
+from handcue.gestures.taught.features import RATE
+from handcue.gestures.taught.learning import Learned, Sample, closest, guarded, learn
+from handcue.hand.recording import Recording
+from handcue.hand.skeleton import Hand
+
+MAX_GESTURES, MAX_EXAMPLES = 200, 100
+_MAX_BACKGROUND_S = 2 * 3600
+_ALIKE = 0.45  # of a gesture's threshold
+
+
+class Gestures(Mapping[str, tuple[Recording, ...]]):
+    """Each name's examples. It never changes: `add`, `rename` and `remove` return a new set."""
+
+    def __init__(
+        self,
+        examples: Mapping[str, Iterable[Recording] | Recording] | None = None,
+        background: Iterable[Recording] | Recording = (),
+    ) -> None:
+        self._examples = {checked_name(n): _several(r) for n, r in (examples or {}).items()}
+        self.background = _several(background)
+        if len(self) > MAX_GESTURES or any(len(own) > MAX_EXAMPLES for own in self.values()):
+            raise InputError(f"the limits are {MAX_GESTURES} gestures of {MAX_EXAMPLES} examples")
+        if sum(recording.duration for recording in self.background) > _MAX_BACKGROUND_S:
+            raise InputError(
+                f"the background is over the limit of {_MAX_BACKGROUND_S // 3600} hours"
+            )
+        self._hands: dict[str, Hand] = {}
+        self._learned = {name: self._learn(name) for name in self}
+        self._replaced: dict[Model, dict[str, str]] = {}
+
+    def __getitem__(self, name: str) -> tuple[Recording, ...]:
+        return self._examples[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._examples)
+
+    def __len__(self) -> int:
+        return len(self._examples)
+
+    def __repr__(self) -> str:
+        return f"<Gestures: {', '.join(self) or 'none'}>"
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Gestures":
+        examples, background = read_gestures(path)
+        with naming(path):
+            return cls(examples, background)
+
+    def save(self, path: str | Path) -> None:
+        write_gestures(path, self, self.background)
+
+    def add(
+        self,
+        name: str,
+        examples: Iterable[Recording] | Recording,
+        background: Iterable[Recording] | Recording = (),
+    ) -> "Gestures":
+        """With a new gesture, or with more examples of one that it has."""
+        more = {name: self.get(checked_name(name), ()) + _several(examples)}
+        return Gestures(self._examples | more, self.background + _several(background))
+
+    def rename(self, name: str, new_name: str) -> "Gestures":
+        self._check_has(name)
+        if checked_name(new_name) in self and new_name != name:
+            raise InputError(f"there is already a gesture named {new_name!r}")
+        return Gestures({new_name if n == name else n: r for n, r in self.items()}, self.background)
+
+    def remove(self, name: str, example: int | None = None) -> "Gestures":
+        """Without a gesture, or without one of its examples, counted from 1."""
+        self._check_has(name)
+        if example is not None and not 1 <= example <= len(self[name]):
+            raise InputError(f"{name!r} has no example {example}; it has {len(self[name])}")
+        left = () if example is None else self[name][: example - 1] + self[name][example:]
+        return Gestures(
+            {n: r for n, r in (self._examples | {name: left}).items() if r}, self.background
+        )
+
+    def is_pose(self, name: str) -> bool:
+        return bool(self._learned[name].hold)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What may spoil recognition: odd examples, gestures too alike, everyday movements."""
+        notes = []
+        for name, gesture in self._guarded.items():
+            used = {sample.example for sample in gesture.samples}
+            for index in gesture.outliers:
+                fate = "" if index in used else ", and is not used"
+                notes.append(
+                    f"{name!r}: example {index + 1} is an outlier, unlike the others{fate}"
+                )
+            if gesture.common:
+                notes.append(f"{name!r} is like idle movement, and may fire by accident")
+        gestures = self.for_hand("right")
+        samples = [(name, s.features()) for name, g in gestures.items() for s in g.samples]
+        if len(gestures) > 1:
+            owners = np.array([name for name, _ in samples])
+            distances = closest(list(gestures.values()), [features for _, features in samples])
+            ratios = {
+                (name, other): np.median(row[owners == other]) / gesture.threshold
+                for (name, gesture), row in zip(gestures.items(), distances, strict=True)
+                for other in gestures
+            }
+            notes += [
+                f"{a!r} and {b!r} are too alike to tell apart reliably"
+                for a, b in itertools.combinations(gestures, 2)
+                if max(ratios[a, b], ratios[b, a]) < _ALIKE
+            ]
+        return notes
+
+    def for_hand(self, hand: Hand) -> dict[str, Learned]:
+        """The other hand makes a gesture's mirror image, but keeps a sideways one's direction."""
+        result = {}
+        for name, gesture in self._guarded.items():
+            twin = mirrored_label(name)
+            if hand == self._hands[name]:
+                result[name] = gesture
+            elif twin != name and self._hands.get(twin) == self._hands[name]:
+                result[name] = self._guarded[twin]
+            else:
+                result[name] = gesture.reversed_sideways() if gesture.is_sideways else gesture
+        return result
+
+    def replaced(self, model: Model) -> dict[str, str]:
+        """The model's labels that most of a gesture's examples set off, with that gesture."""
+        if self and model.info.rate != RATE:
+            raise InputError(f"taught gestures need a model of {RATE} ticks a second")
+        if model not in self._replaced:
+            self._replaced[model] = {
+                label if self._hands[name] == "right" else mirrored_label(label): name
+                for name, gesture in self._learned.items()
+                for label, count in Counter(
+                    label for sample in gesture.samples for label in _labels_in(sample, model)
+                ).items()
+                if 2 * count > len(gesture.samples)
+            }
+        return self._replaced[model]
+
+    @cached_property
+    def _guarded(self) -> dict[str, Learned]:
+        runs = [run for r in self.background for hand in r.hands for run in runs_of(r, hand)]
+        return (
+            guarded(guarded(self._learned, bundled_background(), 0.85), runs, 0.5) if self else {}
+        )
+
+    def _learn(self, name: str) -> Learned:
+        if not self[name]:
+            raise InputError(f"{name!r} has no examples")
+        examples = []
+        for number, recording in enumerate(self[name], 1):
+            with naming(f"{name!r}, example {number}"):
+                examples.append(example_motion(recording))
+        hand = self._hands[name] = Counter(hand for hand, _ in examples).most_common(1)[0][0]
+        motions = []
+        for own, motion in examples:
+            if own != hand and (alone := learn([motion])).is_sideways:
+                motion = alone.reversed_sideways().samples[0].motion
+            motions.append(motion)
+        return learn(motions)
+
+    def _check_has(self, name: str) -> None:
+        if name not in self:
+            raise InputError(
+                f"no gesture is named {name!r}; there are: {', '.join(self) or 'none'}"
+            )
+
+
+def teach(
+    examples: Mapping[str, Iterable[Recording] | Recording],
+    background: Iterable[Recording] | Recording | None = None,
+) -> Gestures:
+    """Learn each name from its examples. `background` is movement that must set nothing off.
+
+    Each of the result's `notes` is also given as an `InputWarning`.
+    """
+    gestures = Gestures(examples, () if background is None else background)
+    for note in gestures.notes:
+        warnings.warn(note, InputWarning, stacklevel=2)
+    return gestures
+
+
+def _several(recordings: Iterable[Recording] | Recording) -> tuple[Recording, ...]:
+    return (recordings,) if isinstance(recordings, Recording) else tuple(recordings)
+
+
+def _labels_in(sample: Sample, model: Model) -> set[str]:
+    """A tight example is held at both ends, because the network expects time to look."""
+    still = sample.motion[[0, -1]].repeat(RATE, axis=0)
+    still[:, -1] = 0
+    motion = np.concatenate([still[:RATE], sample.motion, still[RATE:]])
+    ticks = (np.arange(len(motion)) / RATE - 1).tolist()
+    decoder = Decoder(dict(enumerate(model.info.labels)), "right", model.info.decoder, RATE)
+    events = [
+        e
+        for _, e in decoder.decode(
+            model.run(motion, model.initial_state)[0], ticks, list(range(len(ticks))), ticks
+        )
+    ]
+    first, last = sample.ticks.start / RATE, sample.ticks.stop / RATE
+    return {
+        event.label
+        for event in events + decoder.close(ticks[-1])
+        if event.end is not None
+        and min(event.end, last) - max(event.start, first) > 0.3 * (last - first)
+    }

@@ -1,0 +1,194 @@
+"""From a gesture's examples to its templates and thresholds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from handcue.gestures.motion import VELOCITY, Motion
+from handcue.gestures.taught import cutting
+from handcue.gestures.taught.features import CHANGE, POSE, RATE, features_of
+from handcue.gestures.taught.warping import Templates
+from handcue.hand.angles import palm_axes
+from handcue.hand.skeleton import TIPS
+
+# A movement's distance is about 1 for a still hand. Its threshold grows with its examples' spread.
+_BASE, _SLOPE, _HIGHEST, _LONE, _OUTLIER = 0.46, 0.6, 0.85, 0.7, 1.0
+_POSE_THRESHOLD, _REST_SHARE = 0.17, 0.4
+_SMALL_BURST_PENALTY = 0.25
+_CLEARANCE = 0.9
+T = TypeVar("T")
+_MAX_TEMPLATES = 8
+_HOLD_TICKS = 8
+_COMMON = 0.4  # of a threshold
+_PIECE_TICKS, _PIECE_OVERLAP = 200, 40
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The gesture within one example."""
+
+    example: int
+    motion: Motion
+    """The whole example."""
+    ticks: slice
+
+    def features(self) -> Motion:
+        return features_of(self.motion)[self.ticks]
+
+
+@dataclass(frozen=True)
+class Learned:
+    samples: tuple[Sample, ...]
+    threshold: float
+    hold: int
+    """The ticks for which a pose must be held; zero for a movement."""
+    returns: bool = False
+    outliers: tuple[int, ...] = ()
+    common: bool = False
+    """Whether the background comes so close that no threshold can keep it out."""
+
+    def templates(self) -> list[Motion]:
+        features = [sample.features() for sample in self.samples]
+        return (
+            [np.median(f[:, POSE], 0, keepdims=True) for f in features] if self.hold else features
+        )
+
+    @property
+    def is_sideways(self) -> bool:
+        """Whether it has a direction, which should stay the same for the other hand."""
+        motions = [sample.motion[sample.ticks] for sample in self.samples]
+        steps = [np.diff(m[:, TIPS].mean(1), axis=0) + m[1:, VELOCITY] / RATE for m in motions]
+        sideways, *others = np.abs(np.concatenate(steps)).sum(0)
+        return not self.hold and bool(sideways > 0.7 * max(others))
+
+    def reversed_sideways(self) -> "Learned":
+        samples = (replace(s, motion=_reversed_sideways(s.motion, s.ticks)) for s in self.samples)
+        return replace(self, samples=tuple(samples))
+
+
+def learn(examples: Sequence[Motion]) -> Learned:
+    holds = list(map(cutting.held_pose, examples))
+    if sum(hold is not None for hold in holds) * 2 > len(holds):
+        return _pose(examples, holds)
+    return _movement(examples)
+
+
+def _pose(examples: Sequence[Motion], holds: list[slice | None]) -> Learned:
+    samples = [Sample(i, examples[i], hold) for i, hold in enumerate(holds) if hold]
+    poses = np.concatenate(Learned(tuple(samples), 0, 1).templates())
+    apart = np.square(poses[:, None] - poses).sum(-1) + np.diag([np.inf] * len(poses))
+    nearest = apart.min(1) if len(poses) > 1 else np.zeros(1)
+    odd = nearest > max(3 * _POSE_THRESHOLD, 4 * nearest.min() * (len(poses) > 2))
+    kept = [s for s, is_odd in zip(samples, odd, strict=True) if not is_odd] or samples
+    threshold = _POSE_THRESHOLD + min(float(np.median(nearest)), _POSE_THRESHOLD)
+    outliers = set(range(len(examples))) - {
+        s.example for s, o in zip(samples, odd, strict=True) if not o
+    }
+    # How the hand rested before it took up the pose must not count as the pose.
+    rests = [features_of(s.motion[:1])[:, POSE] for s in kept if s.ticks.start > _HOLD_TICKS / 2]
+    if rests:
+        away = np.median(np.square(np.array(rests) - poses[~odd | odd.all()]).sum(-1).min(1))
+        threshold = float(np.clip(_REST_SHARE * away, 0.5 * _POSE_THRESHOLD, threshold))
+    shortest = min(sample.ticks.stop - sample.ticks.start for sample in kept)
+    hold = int(np.clip(0.6 * shortest, 3, _HOLD_TICKS))
+    return Learned(_spread(kept), threshold, hold, outliers=tuple(sorted(outliers)))
+
+
+def _movement(examples: Sequence[Motion]) -> Learned:
+    """The burst that the other examples best repeat says where the gesture is in each of them."""
+    runs, cuts = list(map(features_of, examples)), list(map(cutting.movements, examples))
+    tried = _spread(range(len(runs)))
+    seeds = [(index, cut) for index in tried for cut in cuts[index][:3]]
+    distances, firsts = Templates([runs[index][cut.ticks] for index, cut in seeds]).scan(runs)
+    lasts, best = distances.argmin(1), distances.min(1)
+    owners = np.array([index for index, _ in seeds])
+    others = np.arange(len(runs))[:, None] != owners
+    smallness = np.array([1 - cut.size / (cuts[index][0].size + 1e-9) for index, cut in seeds])
+    misfit = (best.clip(max=_OUTLIER) * others).sum(0) / max(len(runs) - 1, 1)
+    seed = int((misfit + _SMALL_BURST_PENALTY * smallness).argmin())
+    samples, outliers, returns = [], [], []
+    for index, motion in enumerate(examples):
+        last = lasts[index, seed]
+        ticks = slice(int(firsts[index, last, seed]), int(last) + 1)
+        own = max(cuts[index], key=lambda cut: _overlap(cut.ticks, ticks))
+        if best[index, seed] > _OUTLIER:
+            outliers.append(index)
+            own, ticks = cuts[index][0], cuts[index][0].ticks
+        elif _overlap(own.ticks, ticks) > 0.6:
+            ticks = own.ticks
+        # Where most examples disagree, there is no telling which of them are wrong.
+        if index not in outliers or np.median(best[:, seed]) > _OUTLIER or len(runs) == 2:
+            samples.append(Sample(index, motion, ticks))
+            returns.append(own.returns)
+    kept = _spread(samples)
+    threshold = _LONE
+    if len(kept) > 1:
+        apart = (
+            Templates([s.features() for s in kept]).scan([runs[s.example] for s in kept])[0].min(1)
+        )
+        nearest = float(np.median((apart + np.diag([np.inf] * len(kept))).min(1)))
+        threshold = min(_BASE + _SLOPE * nearest, _HIGHEST)
+    return Learned(kept, threshold, 0, any(returns), tuple(outliers))
+
+
+def guarded(
+    gestures: dict[str, Learned], background: Sequence[Motion], lowest_share: float
+) -> dict[str, Learned]:
+    """Thresholds tightened, down to a share of themselves, until `background` is clear of them."""
+    step, runs = _PIECE_TICKS - _PIECE_OVERLAP, map(features_of, background)
+    pieces = [run[first:][:_PIECE_TICKS] for run in runs for first in range(0, len(run), step)]
+    if not pieces or not gestures:
+        return gestures
+    result, nearest = {}, closest(list(gestures.values()), pieces).min(1)
+    for (name, gesture), distance in zip(gestures.items(), nearest.tolist(), strict=True):
+        threshold = np.clip(
+            _CLEARANCE * distance, lowest_share * gesture.threshold, gesture.threshold
+        )
+        common = gesture.common or distance < _COMMON * gesture.threshold
+        result[name] = replace(gesture, threshold=float(threshold), common=common)
+    return result
+
+
+def closest(gestures: Sequence[Learned], runs: Sequence[Motion]) -> np.ndarray:
+    """(gestures, runs): the distance of each gesture's best match in each run of features."""
+    result = np.full((len(gestures), len(runs)), np.inf)
+    moving = [(row, t) for row, g in enumerate(gestures) if not g.hold for t in g.templates()]
+    if moving:
+        templates = Templates([template for _, template in moving])
+        batches = (runs[first : first + 32] for first in range(0, len(runs), 32))
+        distances = np.concatenate([templates.scan(batch)[0].min(1) for batch in batches])
+        np.minimum.at(result, [row for row, _ in moving], distances.T)
+    for row, gesture in enumerate(gestures):
+        poses = np.concatenate(gesture.templates())
+        for column, run in enumerate(runs if gesture.hold else ()):
+            apart = pose_distances(run, poses).min(1)
+            held = np.lib.stride_tricks.sliding_window_view(apart, min(gesture.hold, len(run)))
+            result[row, column] = held.max(1).min()
+    return result
+
+
+def pose_distances(features: Motion, poses: Motion) -> Motion:
+    """(ticks, poses). A hand that is on the move is far from any pose."""
+    gaps, change = features[:, None, POSE] - poses, features[:, CHANGE]
+    return np.vecdot(gaps, gaps) + np.maximum(np.vecdot(change, change) - 0.8, 0)[:, None]
+
+
+def _spread(items: Sequence[T]) -> tuple[T, ...]:
+    picks = np.linspace(0, len(items) - 1, min(len(items), _MAX_TEMPLATES)).round().astype(int)
+    return tuple(items[pick] for pick in picks)
+
+
+def _overlap(a: slice, b: slice) -> float:
+    return (min(a.stop, b.stop) - max(a.start, b.start)) / (
+        max(a.stop, b.stop) - min(a.start, b.start)
+    )
+
+
+def _reversed_sideways(motion: Motion, ticks: slice) -> Motion:
+    """The same hand from the same start, travelling and turning the other way."""
+    flip, axes = np.diag(np.array([-1, 1, 1], np.float32)), palm_axes(motion)
+    turns = axes @ axes[ticks.start].T
+    joints = motion[:, :VELOCITY] @ turns @ flip @ turns.mT @ flip
+    return np.concatenate([joints, motion[:, VELOCITY:] @ flip], 1)

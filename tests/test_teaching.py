@@ -1,0 +1,187 @@
+import os
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import CAMERA, assert_same_events, csv_text, started, stream
+
+import handcue
+from handcue.hand.synthetic import perform
+
+NAMES = {"circle": "stir", "swipe_left": "back", "swipe_right": "next", "two": "peace"}
+ALL = list(NAMES.values())
+
+
+def take(*labels, tracker="webxr", seed=0):
+    return perform(labels, tracker, seed=seed, variety=0).recording
+
+
+def examples(label, count=3):
+    return [take(label, seed=seed) for seed in range(count)]
+
+
+def left_handed(recording):
+    return replace(recording, joints=recording.joints * (-1, 1, 1), hand="left")
+
+
+@pytest.fixture(scope="module")
+def gestures():
+    return handcue.Gestures({name: examples(label) for label, name in NAMES.items()})
+
+
+@pytest.mark.parametrize(
+    ("change", "tracker"),
+    [
+        (lambda r: r, "webxr"),
+        (lambda r: replace(r, times=r.times * 1.5), "webxr"),
+        (lambda r: replace(r, times=r.times / 1.5), "webxr"),
+        (lambda r: r, "mrtk"),
+        (lambda r: r, "leap"),
+        (lambda r: r, CAMERA),
+    ],
+)
+def test_taught_gestures_take_the_place_of_built_in_ones(gestures, change, tracker):
+    found = [
+        started(handcue.detect(change(take(label, tracker=tracker, seed=seed)), gestures=gestures))
+        == [name]
+        for label, name in NAMES.items()
+        for seed in range(10, 14)
+    ]
+    assert np.mean(found) >= 0.8
+
+
+def test_built_in_gestures_go_on_beside_them(gestures):
+    assert started(handcue.detect(take("ok", "two", "thumbs_up"), gestures=gestures)) == [
+        "ok",
+        "peace",
+        "thumbs_up",
+    ]
+    assert [name for name in gestures if gestures.is_pose(name)] == ["peace"]
+
+
+def test_the_other_hand_keeps_a_gestures_direction(gestures):
+    # In a mirror, a right hand moving left is a left hand moving right.
+    for label, name in (("swipe_left", "next"), ("swipe_right", "back"), ("two", "peace")):
+        events = handcue.detect(left_handed(take(label, seed=1)), gestures=gestures, only=ALL)
+        assert [(event.label, event.hand) for event in events] == [(name, "left")] * 2
+
+
+@settings(max_examples=8)
+@given(st.integers(0, 999), st.permutations([*NAMES, None, "ok"]))
+def test_live_and_whole_recordings_agree_and_each_start_has_its_end(gestures, seed, script):
+    recording = take(*script, seed=seed)
+    joints = recording.joints.copy()
+    joints[seed % 200 :][:20] = np.nan
+    recording = replace(recording, joints=joints)
+    events = handcue.detect(recording, "default", gestures)
+    assert_same_events(events, stream(recording, gestures=gestures))
+    for name in ALL:
+        own = [event for event in events if event.label == name]
+        assert [event.phase for event in own] == ["start", "end"] * (len(own) // 2)
+        assert all(event.start <= (event.end or event.start) <= event.time for event in own)
+    only = handcue.detect(recording, gestures=gestures, only=["next"])
+    assert only == [event for event in events if event.label == "next"]
+
+
+def test_one_tightly_cut_example_is_enough():
+    act = perform(["circle"], variety=0)
+    gestures = handcue.teach(
+        {"stir": [act.recording.between(act.spans[0].start, act.spans[0].end)]}
+    )
+    assert started(handcue.detect(take("circle", "circle"), gestures=gestures)) == ["stir"] * 2
+
+
+def test_the_users_background_stops_a_look_alike():
+    taught, circle = {"stir": examples("circle")}, take("circle")
+    centres = circle.joints.mean(1, keepdims=True)
+    other = [replace(circle, joints=circle.joints + centres * (-0.75, 0, 0))]  # a narrow oval
+    loose, tight = handcue.Gestures(taught), handcue.Gestures(taught, other)
+    fired = [
+        sum(len(handcue.detect(r, gestures=g, only=["stir"])) for r in other)
+        for g in (loose, tight)
+    ]
+    assert fired[0] > 0 == fired[1]
+    assert started(handcue.detect(take("circle", seed=1), gestures=tight)) == ["stir"]
+
+
+def test_teaching_names_outliers_and_look_alikes():
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        notes = handcue.teach(
+            {
+                "stir": [*examples("circle"), take("expand")],
+                "back": examples("swipe_left"),
+                "undo": [take("swipe_left", seed=seed) for seed in (5, 6, 7)],
+            }
+        ).notes
+    assert [str(warning.message) for warning in caught] == notes
+    assert [note for note in notes if "outlier" in note or "alike" in note] == [
+        "'stir': example 4 is an outlier, unlike the others, and is not used",
+        "'back' and 'undo' are too alike to tell apart reliably",
+    ]
+
+
+def both_hands(right, left):
+    joints = np.stack([left.joints * (-1, 1, 1), right.joints], 1).reshape(-1, 25, 3)
+    return handcue.Recording(joints, right.times.repeat(2), "webxr", ["left", "right"] * len(right))
+
+
+def test_two_hands_are_refused_unless_one_rests():
+    moving = take("circle")
+    with pytest.raises(handcue.InputError, match=r"'clap', example 1: .* both hands"):
+        handcue.teach({"clap": [both_hands(moving, moving)]})
+    resting = replace(moving, joints=moving.joints[[0] * len(moving)])
+    assert started(
+        handcue.detect(moving, gestures=handcue.teach({"x": both_hands(moving, resting)}))
+    ) == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "cause"),
+    [
+        ("", lambda: examples("two", 1), "1 to 64"),
+        ("a\nb", lambda: examples("two", 1), "one line"),
+        ("x", list, "no examples"),
+        ("x", lambda: ["take.csv"], "handcue.read"),
+        ("x", lambda: [take("two").between(50, 60)], "no hand is tracked"),
+        ("x", lambda: [take(*[None] * 30)], "over 30 s"),
+    ],
+)
+def test_bad_examples_name_their_fault(name, given, cause):
+    with pytest.raises(handcue.InputError, match=cause):
+        handcue.teach({name: given()})
+
+
+def test_the_commands_teach_list_rename_and_remove(cli, tmp_path, monkeypatch):
+    file, takes = tmp_path / "mine.gestures", [tmp_path / f"{n}.csv" for n in range(3)]
+    for path, recording in zip(takes, examples("circle"), strict=True):
+        path.write_text(csv_text(recording))
+    cli("teach", "stir", *takes[:2], "-o", file)
+    assert cli("teach", "stir", takes[2], "-o", file).out.split()[-4:] == [
+        "stir",
+        "movement",
+        "circle",
+        "3",
+    ]
+    cli("gestures", "rename", file, "stir", "mix")
+    cli("gestures", "remove", file, "mix", "--example", 1)
+    assert "mix " in cli("detect", takes[0], "--gestures", file).out
+    np.testing.assert_array_equal(
+        handcue.Gestures.load(file)["mix"][0].joints, handcue.read(takes[1]).joints
+    )
+
+    saved = file.read_bytes()
+    assert "not a gesture file" in cli("teach", "x", takes[0], "-o", write(tmp_path), status=1).err
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", lambda _: (_ for _ in ()).throw(KeyboardInterrupt))
+        cli("gestures", "remove", file, "mix", status=130)
+    assert file.read_bytes() == saved
+    cli("gestures", "remove", file, "mix")
+    assert "mix" not in cli("gestures", "list", file).out
+
+
+def write(folder):
+    handcue.write(take("two"), folder / "take.hands")
+    return folder / "take.hands"
