@@ -1,4 +1,7 @@
 import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -29,3 +32,39 @@ def cli(capsys):
         return printed
 
     return run
+
+
+@pytest.fixture(scope="session")
+def mediapipe(tmp_path_factory):
+    """A cache that already holds MediaPipe's model files, so that no test fetches them."""
+    pytest.importorskip("mediapipe", reason='needs the "video" extra')
+    if not (folder := os.environ.get("HANDCUE_MEDIAPIPE")):
+        pytest.skip("needs MediaPipe's model files; see tests/mediapipe_models.py")
+    cache = tmp_path_factory.mktemp("cache")
+    shutil.copytree(folder, cache / "mediapipe")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HANDCUE_CACHE", str(cache))
+        yield cache
+
+
+@pytest.fixture
+def live(tmp_path):
+    """Starts `handcue live` on a free port, and gives the process with its `address`."""
+    pytest.importorskip("websockets", reason='needs the "live" extra')
+    servers = []
+
+    def start(*words):
+        command = [sys.executable, "-m", "handcue", "live", "--port", "0"]
+        command += ["--gestures", tmp_path / "taught.gestures", *map(str, words)]
+        server = subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        )
+        servers.append(server)
+        server.address = server.stdout.readline().partition("//")[2].strip("/\n")
+        assert server.address, server.stderr.read()
+        return server
+
+    yield start
+    for server in servers:
+        server.kill()
+        assert "Traceback" not in server.communicate()[1]

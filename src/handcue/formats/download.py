@@ -1,15 +1,11 @@
-"""Fetching the contests' data into a cache."""
+"""Fetching the contests' data, and other files, into a cache."""
 
-import http.client
 import io
 import os
-import urllib.request
 import warnings
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
-
-import platformdirs
 
 from handcue.errors import InputError, InputWarning
 from handcue.formats.atomic import write_atomically
@@ -22,25 +18,35 @@ Report = Callable[[str, int, int | None], None]
 
 
 def cache_folder(name: str) -> Path:
+    import platformdirs
+
     return Path(os.environ.get("HANDCUE_CACHE") or platformdirs.user_cache_dir("handcue")) / name
 
 
 def download(contest: Contest, folder: Path, site: str | None, report: Report) -> None:
-    """Fetch the files that `folder` lacks. A file appears only once it is whole."""
+    """Fetch the files that `folder` lacks."""
     folder.mkdir(parents=True, exist_ok=True)
     for name in contest.files:
         if not (folder / name).exists():
             url = f"{(site or contest.site).rstrip('/')}/{name}"
             try:
-                with naming(url):
-                    write_atomically(folder / name, _fetch(url, name, report))
+                fetch(url, folder / name, report)
             except InputError as error:
                 if name.endswith(".zip"):
                     raise
                 warnings.warn(f"{error}; going on without these labels", InputWarning, stacklevel=2)
 
 
-def _fetch(url: str, name: str, report: Report) -> bytes:
+def fetch(url: str, path: Path, report: Report = lambda *_: None) -> None:
+    """The file appears only once it is whole."""
+    with naming(url):
+        write_atomically(path, _content(url, path.name, report))
+
+
+def _content(url: str, name: str, report: Report) -> bytes:
+    import http.client  # these two are slow to import, and few commands need them
+    import urllib.request
+
     content = io.BytesIO()
     try:
         with urllib.request.urlopen(url, timeout=_TIMEOUT_S) as response:
@@ -54,6 +60,6 @@ def _fetch(url: str, name: str, report: Report) -> bytes:
     if total and content.tell() != total:
         raise InputError(f"the download stopped after {content.tell()} of {total} bytes")
     is_page = content.getbuffer()[:200].tobytes().lstrip().startswith(b"<")
-    if is_page or (name.endswith(".zip") and not zipfile.is_zipfile(content)):
+    if is_page or (name.endswith((".zip", ".task")) and not zipfile.is_zipfile(content)):
         raise InputError("the server sent something other than the data")
     return content.getvalue()

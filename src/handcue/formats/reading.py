@@ -3,14 +3,16 @@
 from dataclasses import replace
 from pathlib import Path
 
-from handcue.formats.arrays import NPY_MAGIC, ZIP_MAGIC, parse_npy, parse_saved
+from handcue.formats.archive import ZIP_MAGIC
+from handcue.formats.arrays import NPY_MAGIC, parse_npy, parse_saved
 from handcue.formats.delimited import parse_delimited
 from handcue.formats.frames import Frames, ReadOptions, to_recording
 from handcue.formats.json_frames import looks_like_json, parse_json
 from handcue.formats.text import decode, naming, read_bytes
+from handcue.formats.video.movie import ENDINGS
 from handcue.hand.recording import Recording
 from handcue.hand.skeleton import Hand
-from handcue.hand.trackers import Tracker
+from handcue.hand.trackers import MediaPipe, Tracker
 
 
 def read(
@@ -19,11 +21,18 @@ def read(
     fps: float | None = None,
     hand: Hand | None = None,
 ) -> Recording:
-    """Open a recording. The format is told from the content, not the name.
+    """Open a recording. A video is told by its name, and any other format by its content.
 
     `tracker` and `fps` are needed where the file does not settle them, and overrule it where it
     does. `hand` names the hand of a one-handed file, or picks one from a two-handed file.
     """
+    if Path(path).suffix.lower() in ENDINGS:
+        from handcue.formats.video.tracking import read_video
+
+        recording = read_video(
+            Path(path), mirrored=isinstance(tracker, MediaPipe) and tracker.mirrored
+        )
+        return recording.of_hand(hand) if hand else recording
     with naming(path):
         return parse_recording(read_bytes(path), ReadOptions(tracker, fps, hand))
 

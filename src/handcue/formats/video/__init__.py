@@ -1,0 +1,1 @@
+"""Landmarks from video files and cameras, by MediaPipe."""

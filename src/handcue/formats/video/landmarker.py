@@ -1,0 +1,95 @@
+"""MediaPipe's hand and pose landmarkers, with their model files."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from handcue.errors import InputError
+from handcue.extras import require_extra
+from handcue.formats.download import cache_folder, fetch
+from handcue.formats.text import naming, read_bytes
+from handcue.formats.video.movie import Picture
+from handcue.hand.skeleton import Floats
+
+_SITE = "https://storage.googleapis.com/mediapipe-models"
+_FILES = {
+    "hand": "hand_landmarker/hand_landmarker/float16/1/hand_landmarker.task",
+    "pose": "pose_landmarker/pose_landmarker_full/float16/1/pose_landmarker_full.task",
+}
+
+
+def model_file(kind: str, given: Path | None = None) -> Path:
+    """The one given, or else the cached one, which is fetched the first time."""
+    if given:
+        return given
+    path = cache_folder("mediapipe") / Path(_FILES[kind]).name
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            fetch(f"{_SITE}/{_FILES[kind]}", path)
+        except InputError as error:
+            raise InputError(
+                f"{error}; get the file some other way and give --{kind}-model"
+            ) from None
+    return path
+
+
+class Landmarker:
+    """Follows one video. Close it when done."""
+
+    def __init__(self, kind: Literal["hand", "pose"], model: Path | None = None) -> None:
+        require_extra("video", "video input")
+        path = model_file(kind, model)
+        with naming(path):
+            content = read_bytes(path)
+        import mediapipe
+        from mediapipe.tasks.python import BaseOptions, vision
+
+        self._mediapipe, self._milliseconds = mediapipe, -1
+        common = {
+            "base_options": BaseOptions(model_asset_buffer=content),
+            "running_mode": vision.RunningMode.VIDEO,
+        }
+        try:
+            with _quiet():
+                if kind == "hand":
+                    options = vision.HandLandmarkerOptions(num_hands=2, **common)
+                    self._task = vision.HandLandmarker.create_from_options(options)
+                else:
+                    options = vision.PoseLandmarkerOptions(**common)
+                    self._task = vision.PoseLandmarker.create_from_options(options)
+                # Its models load, and announce themselves, on the first picture.
+                self.detect(np.zeros((64, 96, 3), np.uint8), 0)
+        except (RuntimeError, ValueError, OSError):
+            raise InputError(
+                f"{path}: not a MediaPipe {kind} landmarker, or a damaged one"
+            ) from None
+
+    def detect(self, picture: Picture, time: float) -> Any:
+        self._milliseconds = max(round(time * 1000), self._milliseconds + 1)
+        image = self._mediapipe.Image(self._mediapipe.ImageFormat.SRGB, picture)
+        return self._task.detect_for_video(image, self._milliseconds)
+
+    def close(self) -> None:
+        self._task.close()
+
+
+def as_array(landmarks: Any) -> Floats:
+    return np.array([(point.x, point.y, point.z) for point in landmarks])
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """MediaPipe's native code logs its start-up straight to standard error."""
+    saved, null = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(null, 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+        os.close(null)

@@ -1,0 +1,145 @@
+"""Hands, and whole people, in pictures."""
+
+import time as clock
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from handcue.errors import InputError
+from handcue.extras import require_extra
+from handcue.formats.bodies.landmarks import HANDS_SHAPE, Landmarks
+from handcue.formats.video.identity import Identities
+from handcue.formats.video.landmarker import Landmarker, as_array
+from handcue.formats.video.movie import Picture, read_movie
+from handcue.hand.recording import Recording
+from handcue.hand.skeleton import HANDS, Floats, Hand
+from handcue.hand.trackers import MediaPipe
+
+_BODY_POINTS = np.array([11, 12, 13, 14, 15, 16, 23, 24])
+_WRIST_REACH = 0.6  # in shoulder widths: a hand further from a wrist is someone else's
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One picture's hands, ready for `Recognizer.update`."""
+
+    time: float
+    tracker: MediaPipe
+    hands: dict[Hand, Floats | None]
+    """Both hands, each the person's own; None for one that is not in view."""
+
+
+class HandTracker:
+    """Finds the hands in the RGB pictures of one video. Use it in a `with` block."""
+
+    def __init__(self, model: str | Path | None = None, mirrored: bool = False) -> None:
+        self._landmarker = Landmarker("hand", Path(model) if model else None)
+        self._mirrored, self._identities = mirrored, Identities()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._landmarker.close()
+
+    def track(self, picture: Picture, time: float) -> Sighting:
+        result, hands = self._landmarker.detect(picture, time), []
+        for landmarks, (label, *_) in zip(result.hand_landmarks, result.handedness, strict=True):
+            # In this release of MediaPipe the label is true of a picture that is not mirrored.
+            is_right = (label.category_name == "Right") != self._mirrored
+            hands.append((as_array(landmarks), (2 * label.score - 1) * (1 if is_right else -1)))
+        named = self._identities.assign(hands, time)
+        tracker = MediaPipe(picture.shape[1], picture.shape[0], self._mirrored)
+        return Sighting(time, tracker, {hand: named.get(hand) for hand in HANDS})
+
+
+def webcam(index: int = 0, model: str | Path | None = None) -> Iterator[Sighting]:
+    """A camera's hands, for as long as you iterate. Time starts at 0."""
+    require_extra("video", "a camera")
+    import cv2
+
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    camera = cv2.VideoCapture(index)
+    try:
+        if not camera.isOpened():
+            raise InputError(f"camera {index}: there is none, or it is in use or not permitted")
+        with HandTracker(model) as tracker:
+            began = clock.monotonic()
+            while (frame := camera.read())[0]:
+                picture = np.ascontiguousarray(frame[1][..., ::-1], np.uint8)
+                yield tracker.track(picture, clock.monotonic() - began)
+        raise InputError(f"camera {index}: stopped giving pictures")
+    finally:
+        camera.release()
+
+
+def recording_of(sightings: list[Sighting]) -> Recording:
+    """With rows for each hand that was ever seen."""
+    sides = [h for h in HANDS if any(s.hands[h] is not None for s in sightings)] or ["right"]
+    joints = np.array([_both(sighting) for sighting in sightings])[
+        :, [HANDS.index(h) for h in sides]
+    ]
+    times = np.repeat([sighting.time for sighting in sightings], len(sides))
+    return Recording(joints.reshape(-1, 21, 3), times, sightings[0].tracker, sides * len(sightings))
+
+
+def read_video(path: Path, model: Path | None = None, mirrored: bool = False) -> Recording:
+    frames = _frames(path)
+    with HandTracker(model, mirrored) as tracker:
+        return recording_of([tracker.track(picture, time) for time, picture in frames])
+
+
+def read_person(
+    path: Path, hand_model: Path | None, pose_model: Path | None, mirrored: bool = False
+) -> Landmarks:
+    """The body and hands of one person. Each hand goes to the wrist that it is nearest."""
+    frames, times, bodies, hands = _frames(path), [], [], []
+    with (
+        HandTracker(hand_model, mirrored) as tracker,
+        closing(Landmarker("pose", pose_model)) as poses,
+    ):
+        for time, picture in frames:
+            sighting, people = (
+                tracker.track(picture, time),
+                poses.detect(picture, time).pose_landmarks,
+            )
+            body = as_array(people[0])[_BODY_POINTS] if people else np.full((8, 3), np.nan)
+            # The pose model takes every picture to be unmirrored.
+            bodies.append(body[np.arange(8) ^ 1] if mirrored else body)
+            hands.append(by_wrist(_both(sighting), bodies[-1]))
+            times.append(time)
+    if np.isnan(bodies).all():
+        raise InputError(f"{path}: no person is seen in it")
+    return Landmarks(
+        np.array(times), np.array(bodies, np.float32), np.array(hands, np.float32), sighting.tracker
+    )
+
+
+def by_wrist(hands: Floats, body: Floats) -> Floats:
+    if np.isnan(body).any():
+        return hands
+    reach = _WRIST_REACH * np.linalg.norm(body[0, :2] - body[1, :2])
+    gaps = [np.linalg.norm(own[:, 0, :2] - body[4:6, :2], axis=1) for own in (hands, hands[::-1])]
+    swap = int(np.fmin(gaps[1], reach).sum() < np.fmin(gaps[0], reach).sum() - 0.2 * reach)
+    return np.where(gaps[swap][:, None, None] < reach, hands[::-1] if swap else hands, np.nan)
+
+
+def _both(sighting: Sighting) -> Floats:
+    lost = np.full(HANDS_SHAPE[1:], np.nan)
+    return np.array([lost if joints is None else joints for joints in sighting.hands.values()])
+
+
+def _frames(path: Path) -> Iterator[tuple[float, Picture]]:
+    """The file is checked at once, before any model is fetched."""
+    require_extra("video", "video input")
+    with closing(read_movie(path)) as frames:
+        if next(frames, None) is None:
+            raise InputError(f"{path}: holds no frames")
+    return ((time, picture()) for time, picture in read_movie(path))

@@ -1,0 +1,1 @@
+"""The server behind `handcue live`. Its protocol is in docs/live.md."""

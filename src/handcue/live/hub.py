@@ -1,0 +1,87 @@
+"""What every client shares: the model, the taught gestures and the subscribers."""
+
+import asyncio
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from handcue.extras import has_extra
+from handcue.gestures.model import load_model
+from handcue.gestures.recognizer import Recognizer
+from handcue.gestures.taught.gestures import Gestures
+from handcue.hand.event import Event
+from handcue.hand.trackers import Tracker
+from handcue.live.outbox import Outbox
+
+
+class Hub:
+    def __init__(
+        self,
+        model: str,
+        file: Path,
+        only: list[str] | None = None,
+        sensitivity: float = 0.5,
+        hand_model: Path | None = None,
+    ) -> None:
+        self._model, self._only, self._sensitivity = load_model(model), only, sensitivity
+        self.file, self.hand_model = file, hand_model
+        self.gestures = self._prepared(self._stored())
+        self.recognizer("webxr")  # so that a wrong option shows now
+        self.outputs: list[Callable[[Event], None]] = []
+        self.subscribers: set[Outbox] = set()
+        self.studios: set[Outbox] = set()
+        self.cameras = 0
+        self.has_source = False
+        self._changing = asyncio.Lock()
+
+    def recognizer(self, tracker: str | Tracker) -> Recognizer:
+        return Recognizer(
+            self._model, tracker, self.gestures, self._only, sensitivity=self._sensitivity
+        )
+
+    def publish(self, events: Iterable[Event], source: int, owner: Outbox | None) -> None:
+        for event in events:
+            text = json.dumps({"type": "event", **asdict(event), "source": source})
+            # Studios show the server's own source, which has no owner.
+            for outbox in self.subscribers | ({owner} if owner else self.studios):
+                outbox.send_text(text)
+            for output in self.outputs:
+                output(event)
+
+    def state(self) -> dict[str, Any]:
+        gestures = self.gestures
+        taught = [
+            {"name": name, "examples": len(examples), "pose": gestures.is_pose(name)}
+            for name, examples in gestures.items()
+        ]
+        labels = self.recognizer("webxr").labels
+        about = {"file": str(self.file), "video": has_extra("video"), "source": self.has_source}
+        return {"labels": labels, "taught": taught, "notes": gestures.notes, **about}
+
+    async def change(self, edit: Callable[[Gestures], Gestures]) -> None:
+        """A change is on disk before anyone hears of it, so no way of stopping can lose it."""
+
+        def edited() -> Gestures:
+            # From the file, in case a command has changed it meanwhile.
+            gestures = self._prepared(edit(self._stored()))
+            self.file.parent.mkdir(parents=True, exist_ok=True)
+            gestures.save(self.file)
+            return gestures
+
+        async with self._changing:
+            before, self.gestures = self.gestures, await asyncio.to_thread(edited)
+        if self._only is not None:
+            kept = [label for label in self._only if label not in before or label in self.gestures]
+            self._only = [*kept, *(name for name in self.gestures if name not in before)] or None
+        for studio in self.studios:
+            studio.send("state", **self.state())
+
+    def _stored(self) -> Gestures:
+        return Gestures.load(self.file) if self.file.exists() else Gestures()
+
+    def _prepared(self, gestures: Gestures) -> Gestures:
+        """With its slow parts worked out, which would otherwise hold up someone's frame."""
+        _ = gestures.notes, gestures.replaced(self._model)
+        return gestures

@@ -1,0 +1,112 @@
+"""The listening socket: the studio's files over HTTP, and WebSocket at /ws."""
+
+import asyncio
+import functools
+import json
+import logging
+from collections.abc import Callable
+from http import HTTPStatus
+from importlib.resources import files
+
+from websockets.asyncio import server as websocket
+from websockets.datastructures import Headers
+from websockets.http11 import Request, Response
+
+from handcue.errors import InputError
+from handcue.hand.synthetic import GESTURES, perform
+from handcue.hand.trackers import to_canonical
+from handcue.live import sources
+from handcue.live.client import MAX_MESSAGE_BYTES, Client
+from handcue.live.gate import Gate
+from handcue.live.hub import Hub
+from handcue.live.stream import Stream
+
+_MAX_CLIENTS = 256
+_TYPES = {
+    "html": "text/html",
+    "css": "text/css",
+    "js": "text/javascript",
+    "json": "application/json",
+}
+_POLICY = "default-src 'self'; img-src 'self' data:; media-src 'self' blob:; frame-ancestors 'none'"
+
+
+async def serve(
+    hub: Hub, gate: Gate, port: int, source: sources.Source | None, ready: Callable[[str], None]
+) -> None:
+    """Until cancelled. `ready` is given the address."""
+    shared, hub.has_source = Stream(hub, None), source is not None
+
+    async def answer(connection: websocket.ServerConnection, request: Request) -> Response | None:
+        name = request.path.partition("?")[0].removeprefix("/") or "index.html"
+        if name != "ws":
+            content = (
+                await asyncio.to_thread(_gallery) if name == "gallery.json" else _pages().get(name)
+            )
+            return (
+                _file(name, content)
+                if content
+                else connection.respond(HTTPStatus.NOT_FOUND, "not found\n")
+            )
+        if refusal := gate.refusal(request):
+            return connection.respond(HTTPStatus.FORBIDDEN, refusal + "\n")
+        if len(connection.server.connections) >= _MAX_CLIENTS:
+            return connection.respond(
+                HTTPStatus.SERVICE_UNAVAILABLE, f"the limit is {_MAX_CLIENTS} clients\n"
+            )
+        return None
+
+    # Browsers open spare connections and drop them, and each would be logged as a failure.
+    logger = logging.getLogger(__name__)
+    logger.addFilter(lambda record: "handshake" not in str(record.msg))
+    try:
+        server = await websocket.serve(
+            lambda connection: Client(hub, shared, connection).run(),
+            gate.host,
+            port,
+            process_request=answer,
+            compression=None,
+            max_size=MAX_MESSAGE_BYTES,
+            max_queue=4,
+            close_timeout=1,
+            open_timeout=3,
+            logger=logger,
+        )
+    except OSError as error:
+        raise InputError(
+            f"cannot listen on {gate.host}:{port}, try another --port: {error.strerror}"
+        ) from None
+    async with server:
+        host = f"[{gate.host}]" if ":" in gate.host else gate.host
+        ready(f"{host}:{next(iter(server.sockets)).getsockname()[1]}")
+        await (sources.play(source, shared) if source else server.serve_forever())
+
+
+@functools.cache
+def _pages() -> dict[str, bytes]:
+    """Read once and looked up by name, so that no request ever becomes a path."""
+    return {
+        file.name: file.read_bytes() for file in files("handcue.live").joinpath("studio").iterdir()
+    }
+
+
+@functools.cache
+def _gallery() -> bytes:
+    """Each built-in gesture by the synthetic hand, from the user's side, in millimetres."""
+    takes = {label: perform([label], fps=20, variety=0).recording for label in GESTURES}
+    frames = {label: to_canonical(take.joints, take.tracker) for label, take in takes.items()}
+    return json.dumps(
+        {k: (1000 * v[..., :2]).round().astype(int).tolist() for k, v in frames.items()}
+    ).encode()
+
+
+def _file(name: str, content: bytes) -> Response:
+    headers = {
+        "Content-Type": f"{_TYPES[name.rpartition('.')[2]]}; charset=utf-8",
+        "Content-Length": str(len(content)),
+        "Content-Security-Policy": _POLICY,
+        "X-Content-Type-Options": "nosniff",
+        "Referrer-Policy": "no-referrer",
+        "Connection": "close",
+    }
+    return Response(HTTPStatus.OK, "OK", Headers(headers), content)

@@ -1,0 +1,59 @@
+"""Frames that the server makes itself, at the pace of the clock."""
+
+import asyncio
+import itertools
+import time
+from collections.abc import AsyncIterator, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from handcue.hand.recording import MAX_GAP_S, Recording
+from handcue.hand.synthetic import perform
+from handcue.hand.trackers import Tracker
+from handcue.live.stream import Hands, Stream
+
+Source = AsyncIterator[tuple[Tracker, float, Hands]]
+_SHOW = ("thumbs_up", "swipe_left", "circle", "ok", "pinch", "wave", "two", "swipe_right")
+_DEMO_SEEDS = 8
+_LONGEST_PAUSE_S = 2.0
+
+
+def demo(label: str | None = None) -> Source:
+    """The synthetic hand, idling between gestures, or making one over and over."""
+    script: Sequence[str | None] = [label] if label else [s for one in _SHOW for s in (one, None)]
+    seeds = itertools.cycle(range(_DEMO_SEEDS))
+    return _paced(perform(script, seed=seed, variety=0).recording for seed in seeds)
+
+
+def replay(recording: Recording) -> Source:
+    return _paced(itertools.repeat(recording.select(np.argsort(recording.times, kind="stable"))))
+
+
+async def camera(index: int, model: Path | None) -> Source:
+    from handcue.formats.video.tracking import webcam
+
+    sightings = webcam(index, model)
+    while sighting := await asyncio.to_thread(next, sightings, None):
+        yield sighting.tracker, sighting.time, sighting.hands
+
+
+async def play(source: Source, stream: Stream) -> None:
+    async for frame in source:
+        stream.show(*frame)
+
+
+async def _paced(takes: Iterator[Recording]) -> Source:
+    """Time runs on from take to take, with a break between them in which the hands are lost."""
+    now, began = 0.0, time.monotonic()
+    for take in takes:
+        starts = np.flatnonzero(np.diff(take.times, prepend=-np.inf)).tolist()
+        steps = np.diff(take.times[starts], prepend=take.times[0]).clip(max=_LONGEST_PAUSE_S)
+        for step, (first, stop) in zip(
+            steps.tolist(), itertools.pairwise([*starts, len(take)]), strict=True
+        ):
+            now += step
+            await asyncio.sleep(began + now - time.monotonic())
+            hands = take.hand[first:stop].tolist()
+            yield take.tracker, now, dict(zip(hands, take.joints[first:stop], strict=True))
+        now += MAX_GAP_S + 0.05

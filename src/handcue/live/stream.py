@@ -1,0 +1,82 @@
+"""One person's frames on their way through the server."""
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from handcue.gestures.recognizer import Recognizer
+from handcue.hand.recording import Recording
+from handcue.hand.skeleton import Floats, Hand
+from handcue.hand.trackers import MediaPipe, Tracker, to_canonical
+from handcue.live.hub import Hub
+from handcue.live.outbox import Outbox
+
+Hands = Mapping[Hand, Floats | None]
+_VIEW_PERIOD_S = 1 / 40
+_MAX_KEPT_FRAMES = 10_000
+_NUMBERS = itertools.count(1)
+
+
+class Stream:
+    def __init__(self, hub: Hub, owner: Outbox | None) -> None:
+        """The server's own source has no owner, and every studio sees it."""
+        self._hub, self._owner = hub, owner
+        self._number = next(_NUMBERS) if owner else 0
+        self._recognizer: Recognizer | None = None
+        self._gestures, self._shown_at = hub.gestures, -np.inf
+        self._kept: list[tuple[Floats, float, Hand]] | None = None
+
+    def update(
+        self,
+        tracker: Tracker,
+        joints: ArrayLike | None,
+        time: float,
+        hand: Hand,
+        facing: Any = None,
+    ) -> None:
+        hub, recognizer = self._hub, self._recognizer
+        if not recognizer or recognizer.tracker != tracker or self._gestures is not hub.gestures:
+            self.flush()
+            recognizer = self._recognizer = hub.recognizer(tracker)
+            self._gestures = hub.gestures
+        if events := recognizer.update(joints, time, hand, facing):
+            hub.publish(events, self._number, self._owner)
+        if self._kept is not None and joints is not None and len(self._kept) < _MAX_KEPT_FRAMES:
+            self._kept.append((np.asarray(joints, float), float(time), hand))
+
+    def show(self, tracker: Tracker, time: float, hands: Hands) -> None:
+        """Update, and let the studio draw the frame."""
+        for hand, joints in hands.items():
+            self.update(tracker, joints, time, hand)
+        if 0 <= time - self._shown_at < _VIEW_PERIOD_S or not self._recognizer:
+            return
+        self._shown_at, drawn, confidences = time, {}, dict[str, float]()
+        # A camera's hands are drawn about the middle of its picture.
+        aspect = tracker.height / tracker.width if isinstance(tracker, MediaPipe) else None
+        shift = -0.5 * np.array(tracker.axis_scale[:2]) if aspect else 0
+        for hand, joints in hands.items():
+            if joints is not None and np.isfinite(joints).all() and joints.any():
+                drawn[hand] = (to_canonical(joints, tracker)[:, :2] + shift).round(4).tolist()
+            for label, value in self._recognizer.confidences(hand).items():
+                confidences[label] = max(round(value, 2), confidences.get(label, 0))
+        view = {"time": time, "hands": drawn, "aspect": aspect, "confidences": confidences}
+        for outbox in [self._owner] if self._owner else self._hub.studios:
+            outbox.send("view", source=self._number, **view)
+
+    def flush(self) -> None:
+        if self._recognizer:
+            self._hub.publish(self._recognizer.flush(), self._number, self._owner)
+        self._recognizer, self._kept = None, None if self._kept is None else []
+
+    def start_keeping(self) -> None:
+        self._kept = []
+
+    def stop_keeping(self) -> Recording | None:
+        kept, self._kept = self._kept, None
+        if not kept or not self._recognizer:
+            return None
+        joints, times, hands = zip(*kept, strict=True)
+        return Recording(joints, times, self._recognizer.tracker, np.char.lower(hands))

@@ -1,0 +1,193 @@
+import asyncio
+import json
+import signal
+import socket
+import subprocess
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+from support import CAMERA, SCRIPT, stream
+
+import handcue
+from handcue.hand.synthetic import perform
+
+websockets = pytest.importorskip("websockets", reason='needs the "live" extra')
+
+from pythonosc.osc_message import OscMessage  # noqa: E402
+from websockets.sync.client import connect  # noqa: E402
+
+from handcue.live.outbox import Outbox  # noqa: E402
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def client(server, query="", **options):
+    return connect(f"ws://{server.address}/ws{query}", proxy=None, max_queue=None, **options)
+
+
+def ask(link, kind, **fields):
+    """Everything that arrives up to and with the answer."""
+    link.send(json.dumps({"type": kind, **fields}))
+    messages = [json.loads(link.recv(20))]
+    while messages[-1]["type"] != "done" and not messages[-1].get("refused"):
+        messages.append(json.loads(link.recv(20)))
+    return messages
+
+
+def play(link, recording, **fields):
+    for joints, time in zip(recording.joints.tolist(), recording.times.tolist(), strict=True):
+        frame = {"tracker": recording.tracker.name, "time": time, "joints": joints, **fields}
+        link.send(json.dumps({"type": "frame", "hand": "right", **frame}))
+
+
+def started(messages):
+    return [message["label"] for message in messages if message.get("phase") == "start"]
+
+
+@pytest.mark.parametrize("tracker", ["webxr", CAMERA])
+def test_senders_subscribers_and_osc_get_the_recognizers_events(live, tracker):
+    recording = perform(SCRIPT, tracker).recording
+    expected = [asdict(event) for event in stream(recording)]
+    with socket.socket(type=socket.SOCK_DGRAM) as osc:
+        osc.bind(("127.0.0.1", 0))
+        osc.settimeout(5)
+        server = live("--osc", f"127.0.0.1:{osc.getsockname()[1]}")
+        with client(server) as sender, client(server) as subscriber, client(server) as other:
+            ask(subscriber, "subscribe")
+            play(sender, recording, **asdict(CAMERA))
+            for messages in (ask(sender, "flush"), ask(subscriber, "ping")):
+                assert [{key: m[key] for key in expected[0]} for m in messages[:-1]] == expected
+            assert len(ask(other, "ping")) == 1
+        for event in expected:
+            message = OscMessage(osc.recv(1024))
+            assert message.address == f"/handcue/{event['phase']}"
+            assert message.params[:2] == [event["label"], "right"]
+
+
+def test_the_osc_example_hears_the_demo(live):
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = str(probe.getsockname()[1])
+    command = [sys.executable, "-u", EXAMPLES / "osc_receiver.py", port]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as receiver:
+        try:
+            receiver.stdout.readline()
+            live("--demo", "--osc", f"127.0.0.1:{port}")
+            assert "thumbs_up" in receiver.stdout.readline()
+        finally:
+            receiver.kill()
+
+
+def test_bad_messages_are_named_and_the_connection_goes_on(live):
+    frame = {"type": "frame", "tracker": "webxr", "time": 1, "joints": None}
+    cases = [
+        ("{", "JSON"),
+        ("[" * 60_000, "JSON"),
+        ("[]", '"type"'),
+        (b"\xff", "binary"),
+        (b"\x01junk", "JPEG"),
+        (" " * 100_000, "too large"),
+        ({"type": ["frame"]}, "unknown type"),
+        ({"type": "frame"}, '"tracker"'),
+        (frame | {"tracker": "abacus"}, "unknown tracker"),
+        (frame | {"tracker": "mediapipe"}, '"width"'),
+        (frame | {"joints": [[1, 2, 3]]}, "(25, 3)"),
+        (frame | {"joints": {"a": 1}}, "numbers"),
+        (frame | {"time": 10**400}, "seconds"),
+        (frame | {"hand": []}, "left"),
+        ({"type": "play", "label": {}}, "no gesture"),
+        ({"type": "teach", "name": "x"}, "record an example"),
+    ]
+    server = live()
+    with client(server) as link, client(server) as oversized:
+        for message, cause in cases:
+            link.send(json.dumps(message) if isinstance(message, dict) else message)
+            assert cause in json.loads(link.recv(5))["message"]
+        with pytest.raises(websockets.ConnectionClosed, match="1009"):
+            ask(oversized, "x" * 2**20)
+        play(link, perform(["ok"]).recording)
+        assert started(ask(link, "flush")) == ["ok"]
+
+
+def test_a_flood_is_slowed_and_others_are_served_meanwhile(live):
+    server = live()
+    with client(server) as flood, client(server) as calm:
+        for _ in range(130):
+            flood.send('{"type": "flush"}')
+        play(calm, perform(["ok"]).recording)
+        assert started(ask(calm, "flush")) == ["ok"]
+        assert any("too fast" in flood.recv(5) for _ in range(130))
+
+
+def test_a_subscriber_that_never_reads_is_dropped_without_waiting():
+    async def run():
+        ended = asyncio.get_running_loop().create_future()
+
+        async def flood(connection):
+            outbox = Outbox(connection)
+            for _ in range(3000):
+                outbox.send("event", padding="x" * 10_000)
+            unsent = connection.transport.get_write_buffer_size()
+            await connection.wait_closed()
+            ended.set_result(unsent)
+
+        async with websockets.serve(
+            flood, "127.0.0.1", 0, compression=None, close_timeout=0.1
+        ) as server:
+            port = server.sockets[0].getsockname()[1]
+            async with websockets.connect(
+                f"ws://127.0.0.1:{port}", proxy=None, close_timeout=0.1
+            ) as link:
+                link.transport.pause_reading()
+                return await asyncio.wait_for(ended, 5)
+
+    assert 2**20 < asyncio.run(run()) < 2**21
+
+
+def test_other_origins_are_refused_unless_allowed(live):
+    server = live("--allow-origin", "http://localhost:8000/")
+    for origin in (f"http://{server.address}", "http://localhost:8000"):
+        with client(server, origin=origin) as link:
+            ask(link, "ping")
+    for origin in ("http://localhost:8001", "null"):
+        with pytest.raises(websockets.InvalidStatus, match="403"), client(server, origin=origin):
+            pass
+    # A name that its owner has pointed at this machine.
+    host, port = server.address.split(":")
+    with (
+        socket.create_connection((host, port)) as raw,
+        pytest.raises(websockets.InvalidStatus, match="403"),
+    ):
+        connect(
+            f"ws://rebound.test:{port}/ws", sock=raw, origin=f"http://rebound.test:{port}"
+        ).__enter__()
+
+
+def test_a_token_guards_the_socket_and_is_needed_beyond_loopback(cli, live, monkeypatch):
+    monkeypatch.delenv("HANDCUE_TOKEN", raising=False)
+    assert "needs a token" in cli("live", "--host", "0.0.0.0", status=1).err
+    server = live("--token", "open-sesame")
+    with client(server, "?token=open-sesame") as link:
+        ask(link, "ping")
+    for query in ("", "?token=open"):
+        with pytest.raises(websockets.InvalidStatus, match="403"), client(server, query):
+            pass
+
+
+def test_a_taught_gesture_fires_at_once_and_survives_ctrl_c(live, tmp_path):
+    server, name = live(), "../../<b>stir"
+    with client(server) as link:
+        for seed in range(3):
+            ask(link, "record")
+            play(link, perform(["circle"], seed=seed, variety=0).recording)
+            ask(link, "keep")
+            ask(link, "flush")
+        assert ask(link, "teach", name=name)[-1]["type"] == "done"
+        play(link, perform(["circle"], seed=1, variety=0).recording)
+        assert started(ask(link, "flush")) == [name]
+        server.send_signal(signal.SIGINT)
+        assert server.wait(10) == 0
+    assert [file.name for file in tmp_path.iterdir()] == ["taught.gestures"]
+    assert len(handcue.Gestures.load(tmp_path / "taught.gestures")[name]) == 3

@@ -1,0 +1,121 @@
+import shutil
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+import handcue
+from handcue.formats.video.identity import Identities
+from handcue.formats.video.tracking import by_wrist
+from handcue.video import HandTracker
+
+av = pytest.importorskip("av", reason='needs the "video" extra')
+
+from PIL import Image  # noqa: E402
+
+HAND = np.random.default_rng(0).uniform(0, 0.1, (21, 3))
+
+
+def write_video(path, pictures, rotation=0):
+    with av.open(path, "w") as movie:
+        stream = movie.add_stream(
+            "h264", 30, width=pictures[0].shape[1], height=pictures[0].shape[0]
+        )
+        stream.set_display_rotation(rotation)
+        for picture in pictures:
+            movie.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(picture))))
+        movie.mux(stream.encode())
+    return path
+
+
+def seen(tracker, picture, time=0):
+    hands = tracker.track(np.ascontiguousarray(picture), time).hands
+    return {hand: joints for hand, joints in hands.items() if joints is not None}
+
+
+def test_photos_of_right_hands_are_right_and_their_mirror_images_left(data, mediapipe):
+    wrong = []
+    for path in sorted((data / "photos").glob("*.jpg")):
+        photo = np.array(Image.open(path))
+        cases = (
+            (photo, False, "right"),
+            (photo[:, ::-1], False, "left"),
+            (photo[:, ::-1], True, "right"),
+        )
+        for picture, mirrored, hand in cases:
+            with HandTracker(mirrored=mirrored) as tracker:
+                wrong += [path.name] * (list(seen(tracker, picture)) != [hand])
+    assert set(wrong) <= {"0_1.jpg"}  # a closed hand side on, which MediaPipe cannot tell
+
+
+def test_two_real_hands_keep_their_names_as_they_change_sides(data, mediapipe):
+    photo = np.array(Image.open(data / "photos" / "5_1.jpg").resize((200, 200)))
+    with HandTracker() as tracker:
+        for frame, x in enumerate(range(0, 440, 20)):
+            picture = np.full((440, 640, 3), 200, np.uint8)
+            picture[10:210, x : x + 200], picture[230:430, 440 - x : 640 - x] = (
+                photo,
+                photo[:, ::-1],
+            )
+            hands = seen(tracker, picture, frame / 30)
+            assert hands["right"][9, 1] < 0.5 < hands["left"][9, 1]
+
+
+def test_a_flickering_label_renames_no_hand_but_a_lasting_one_does():
+    identities, rng = Identities(), np.random.default_rng(0)
+    for frame in range(100):
+        votes = (0.9, -0.9) if frame % 7 < 5 else (-0.9, -0.9)
+        hands = [(HAND + 0.005 * frame, votes[0]), (HAND + (0.6 - 0.005 * frame, 0, 0), votes[1])]
+        named = identities.assign([hands[i] for i in rng.permutation(2)], frame / 30)
+        assert named["right"] is hands[0][0]
+    lone = Identities()
+    names = [next(iter(lone.assign([(HAND, 0.9 if i else -0.6)], i / 30))) for i in range(20)]
+    assert (names[0], names[-1]) == ("left", "right")
+
+
+def test_hands_go_to_the_nearest_wrist_and_strangers_to_none():
+    body = np.zeros((8, 3))
+    body[[0, 4], 0], body[[1, 5], 0] = 0.7, 0.3
+    left, right, far = (HAND - HAND[0] + (x, 0, 0) for x in (0.7, 0.3, 1.3))
+    np.testing.assert_array_equal(by_wrist(np.array([right, left]), body), [left, right])
+    np.testing.assert_array_equal(by_wrist(np.array([far, right]), body), [left * np.nan, right])
+
+
+def test_a_video_gives_events_and_landmarks(cli, data, mediapipe, tmp_path):
+    cli("convert", data / "samples" / "one_hand.mp4", "-o", tmp_path / "take.hands")
+    events = handcue.detect(handcue.read(tmp_path / "take.hands"))
+    assert {(event.label, event.hand) for event in events} >= {("four", "right"), ("grab", "right")}
+
+
+def test_a_phones_sideways_video_is_turned_upright(cli, data, mediapipe, tmp_path):
+    photo = np.array(Image.open(data / "photos" / "2_1.jpg").resize((240, 240)))
+    stored = np.rot90(np.pad(photo, ((40, 40), (0, 0), (0, 0)), "edge"))
+    printed = cli("detect", write_video(tmp_path / "CLIP.MP4", [stored] * 45, rotation=-90))
+    assert "240x320" in printed.err
+    assert "two      right" in printed.out
+
+
+def test_a_video_of_a_person_goes_on_to_fingers(cli, mediapipe, tmp_path):
+    from matplotlib.cbook import get_sample_data
+
+    with closing(get_sample_data("grace_hopper.jpg")) as file:
+        portrait = np.array(Image.open(file))
+    cli("convert", write_video(tmp_path / "p.mp4", [portrait] * 8), "-o", tmp_path / "p.npz")
+    cli("fingers", "fill", tmp_path / "p.npz", "-o", tmp_path / "filled.npz")
+    filled = np.load(tmp_path / "filled.npz")
+    assert (filled["body"][:, 0, 0] > filled["body"][:, 1, 0]).all()
+    assert np.isfinite(filled["hands"]).all()
+
+
+def test_bad_videos_and_models_give_one_line(cli, mediapipe, tmp_path):
+    good = write_video(tmp_path / "good.mp4", [np.zeros((64, 64, 3), np.uint8)] * 3)
+    playlist = tmp_path / "list.mp4"
+    playlist.write_text("ffconcat version 1.0\nfile good.mp4\n")
+    shutil.copy(good, tmp_path / "model.task")
+    assert "not a video" in cli("detect", playlist, status=1).err
+    assert (
+        "not a MediaPipe"
+        in cli("detect", good, "--hand-model", tmp_path / "model.task", status=1).err
+    )
+    assert "no gestures" in cli("detect", good).out
+    assert "camera 99" in cli("detect", "camera:99", status=1).err
