@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
-from handcue.cli import convert, dataset, demo, detect, judge, train
+from handcue.cli import convert, dataset, demo, detect, fingers, judge, live, teach, train
 from handcue.cli.console import say
 from handcue.errors import InputError, InputWarning
 
@@ -19,10 +19,10 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = _Parser(prog="handcue", description="Spot hand gestures in skeleton streams.")
+    parser = _Parser(prog="handcue", description="Spot hand gestures, and give fingers to bodies.")
     parser.add_argument("--version", action="version", version=f"handcue {version('handcue')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (demo, detect, convert, judge, train, dataset):
+    for module in (demo, live, detect, teach, fingers, convert, judge, train, dataset):
         module.register(commands)
     args = parser.parse_args(argv)
     try:

@@ -5,14 +5,12 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from handcue.cli import options
+from handcue.cli import options, recordings
 from handcue.cli.console import say
+from handcue.cli.detectors import open_detector
 from handcue.formats.atomic import write_atomically
 from handcue.formats.contests import CONTESTS
 from handcue.formats.events import Detection, render
-from handcue.formats.reading import read
-from handcue.gestures.model import load_model
-from handcue.gestures.recognizer import detect
 
 
 def register(commands: options.Commands) -> None:
@@ -25,14 +23,16 @@ def register(commands: options.Commands) -> None:
         help="default: table, or csv or jsonl if OUT ends so",
     )
     parser.add_argument("-o", "--output", type=Path, metavar="OUT")
-    options.add_input_options(parser)
+    recordings.add_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    """Find the gestures in recordings."""
+    """Find the gestures in recordings or videos."""
     ending = ""
     if args.output:
-        options.check_output(args.output, [*args.files, Path(args.model)])
+        options.check_output(
+            args.output, [*args.files, Path(args.model), Path(args.gestures or "")]
+        )
         ending = args.output.suffix[1:].lower()
     text = render(
         _detections(args), args.format or (ending if ending in ("csv", "jsonl") else "table")
@@ -44,9 +44,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _detections(args: argparse.Namespace) -> Iterator[Detection]:
-    given, model = options.read_options(args), load_model(args.model)
+    detect = open_detector(args.model, args).detect
     for path in args.files:
-        recording = read(path, given.tracker, given.fps, given.hand)
-        events = detect(recording, model, only=args.only, sensitivity=args.sensitivity)
+        recording = recordings.open_recording(path, args)
         say(f"{path}: {options.describe(recording)}")
-        yield Detection(str(path), events, recording.frame_times)
+        yield Detection(str(path), detect(recording), recording.frame_times)

@@ -7,10 +7,11 @@ from typing import Any
 
 from handcue.cli import options
 from handcue.cli.console import say
+from handcue.cli.detectors import open_detector
+from handcue.formats.atomic import write_atomically
 from handcue.formats.datasets import has_contest_labels, open_dataset
 from handcue.formats.events import aligned, printable
-from handcue.gestures.model import load_model
-from handcue.scoring.evaluate import evaluate
+from handcue.scoring.evaluate import judge
 from handcue.scoring.files import score_files
 from handcue.scoring.protocols import PROTOCOLS
 
@@ -47,7 +48,8 @@ def register(commands: options.Commands) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
     parser = options.add_command(commands, "evaluate", run_evaluate)
-    options.add_model_options(parser)
+    options.add_model_options(parser, several=True)
+    parser.add_argument("--report", type=Path, metavar="DIR", help="write DIR/index.html")
     parser.add_argument("--protocol", choices=PROTOCOLS, help="default: the data set's own")
     parser.add_argument("--json", action="store_true", help="print JSON")
     options.add_dataset_options(parser)
@@ -61,14 +63,37 @@ def run_score(args: argparse.Namespace) -> None:
 
 
 def run_evaluate(args: argparse.Namespace) -> None:
-    """Score a model's live events on a data set's test streams."""
-    model, labels = load_model(args.model), args.labels
+    """Score models' live events on a data set's test streams."""
+    names, labels = list(dict.fromkeys(args.model or ["default"])), args.labels
     # Only SHREC'21's contest labels have this class, so such a model belongs with them.
-    if labels is None and "POINTING" in model.info.labels:
-        labels = "contest" if has_contest_labels(args.dataset) else None
+    pointing = any("POINTING" in open_detector(name, args).labels for name in names)
+    if labels is None and pointing and has_contest_labels(args.dataset):
+        labels = "contest"
+    if args.report:
+        args.report.mkdir(parents=True, exist_ok=True)
     dataset = open_dataset(args.dataset, "test", labels, options.read_options(args))
     say(f"{args.dataset}: {dataset.description}")
-    _show(evaluate(dataset, model, args.protocol, args.only, args.sensitivity), args.json)
+    outcomes = {}
+    for name in names:
+        chosen = open_detector(name, args, dataset)
+        outcomes[name] = judge(dataset, chosen.detect, args.protocol, chosen.poses)
+    if len(names) == 1:
+        _show(outcomes[names[0]].figures, args.json)
+    elif args.json:
+        print(json.dumps({name: outcome.figures for name, outcome in outcomes.items()}, indent=2))
+    else:
+        keys = ("detection_rate", "false_positive_rate", "jaccard", "frame_jaccard")
+        rows = [(printable(n), *(_cell(o.figures[k]) for k in keys)) for n, o in outcomes.items()]
+        print(aligned([("model", *(key.replace("_", " ") for key in keys)), *rows]), end="")
+    if args.report:
+        from handcue.scoring.report import report
+
+        short = [Path(name).name for name in names]
+        shown = dict(
+            zip(short if len(set(short)) == len(short) else names, outcomes.values(), strict=True)
+        )
+        write_atomically(args.report / "index.html", report(dataset, shown).encode())
+        say(f"wrote {args.report / 'index.html'}")
 
 
 def _cell(value: float | None) -> str:

@@ -40,13 +40,7 @@ def _image_size(text: str) -> tuple[int, int]:
 def add_input_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("input options, for what a file does not say")
     group.add_argument("--tracker", type=str.lower, choices=[*TRACKERS, MediaPipe.name])
-    group.add_argument(
-        "--image-size",
-        type=_image_size,
-        metavar="WxH",
-        help="of the images behind MediaPipe landmarks",
-    )
-    group.add_argument("--mirrored", action="store_true", help="those images were flipped")
+    add_camera_options(group)
     group.add_argument("--hand", type=str.lower, choices=HANDS, help="the person's own hand")
     group.add_argument("--fps", type=positive, help="frames a second")
 
@@ -54,16 +48,38 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
 def read_options(args: argparse.Namespace) -> ReadOptions:
     if (args.image_size or args.mirrored) and args.tracker not in (None, MediaPipe.name):
         raise InputError(f"--image-size and --mirrored are for mediapipe, not {args.tracker}")
+    return ReadOptions(camera_of(args) or args.tracker, args.fps, args.hand)
+
+
+def add_camera_options(group: argparse._ActionsContainer) -> None:
+    group.add_argument(
+        "--image-size",
+        type=_image_size,
+        metavar="WxH",
+        help="of the images behind MediaPipe landmarks",
+    )
+    group.add_argument("--mirrored", action="store_true", help="those images were flipped")
+
+
+def camera_of(args: argparse.Namespace) -> MediaPipe | None:
     if args.mirrored and not args.image_size:
         raise InputError("--mirrored also needs --image-size WxH")
-    camera = args.image_size and MediaPipe(args.image_size[0], args.image_size[1], args.mirrored)
-    return ReadOptions(camera or args.tracker, args.fps, args.hand)
-
-
-def add_model_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--model", default="default", metavar="M", help="default, shrec21, shrec22 or a file"
+    return (
+        MediaPipe(args.image_size[0], args.image_size[1], args.mirrored)
+        if args.image_size
+        else None
     )
+
+
+def add_model_options(parser: argparse.ArgumentParser, several: bool = False) -> None:
+    text = "default, shrec21, shrec22 or a file"
+    if several:
+        parser.add_argument(
+            "--model", action="append", metavar="M", help=f"{text}; may be repeated"
+        )
+    else:
+        parser.add_argument("--model", default="default", metavar="M", help=text)
+    parser.add_argument("--gestures", type=Path, metavar="G", help="a file of taught gestures")
     parser.add_argument(
         "--only",
         type=lambda text: [label.strip() for label in text.split(",") if label.strip()],

@@ -1,18 +1,19 @@
 """`handcue train`"""
 
 import argparse
-import importlib.util
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from handcue.cli import options
-from handcue.cli.console import progress_bar, say
+from handcue.cli import jobs, options
+from handcue.cli.console import say
 from handcue.errors import InputError
 from handcue.formats.datasets import open_dataset
-from handcue.gestures.model import load_model
+from handcue.scoring.evaluate import judge, summary
+from handcue.training.methods import METHODS
 
 if TYPE_CHECKING:
     from handcue.training.job import Stage
+    from handcue.training.loop import Job
 
 _STEPS = {"own": 3000, "shrec21": 6000, "shrec22": 12_000, "everyday": 30_000}
 _VALIDATION_SHARE = 0.4
@@ -20,15 +21,11 @@ _VALIDATION_SHARE = 0.4
 
 def register(commands: options.Commands) -> None:
     parser = options.add_command(commands, "train", run)
-    parser.add_argument("-o", "--output", type=Path, metavar="MODEL", required=True)
-    parser.add_argument(
-        "--steps",
-        type=int,
-        metavar="N",
-        help="default: " + ", ".join(f"{steps} for {data} data" for data, steps in _STEPS.items()),
-    )
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--device", default="auto", help="auto, cpu, cuda, mps, ...")
+    jobs.add_options(parser, ", ".join(f"{n} for {data} data" for data, n in _STEPS.items()))
+    group = parser.add_argument_group("the methods of the SHREC'21 paper")
+    group.add_argument("--method", type=str.lower, choices=["handcue", *METHODS], default="handcue")
+    group.add_argument("--preset", choices=["cpu", "paper"], help="its sizes (default: cpu)")
+    group.add_argument("--variant", metavar="NAME", help="such as ensemble; see docs/methods.md")
     parser.add_argument(
         "--validate-on",
         metavar="PERSON",
@@ -57,45 +54,38 @@ def register(commands: options.Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Train a model. After an interruption, the same command resumes."""
-    options.check_output(args.output)
-    if args.output.is_file() and args.output.suffix != ".onnx":
-        try:
-            load_model(args.output)
-        except InputError:
-            raise InputError(
-                f"{args.output}: exists and is no model; choose another name"
-            ) from None
-    if args.seed < 0 or (args.steps is not None and args.steps < 1):
-        raise InputError("--steps must be at least 1, and --seed at least 0")
     if args.everyday and (args.also or args.labels or args.validate_on or args.keep_out):
         raise InputError("--everyday picks its own sources and labels; see --leave-out")
     if args.leave_out and not args.everyday:
         raise InputError("--leave-out goes with --everyday; here, use --validate-on and --keep-out")
-    if not all(map(importlib.util.find_spec, ("torch", "onnxscript", "safetensors"))):
-        raise InputError('training needs the "train" extra; in a clone: pip install ".[train]"')
-    from handcue.training.job import train
+    if args.method in METHODS and (args.everyday or args.also):
+        raise InputError("--everyday and --also are for handcue's own method")
+    if args.method not in METHODS and (args.preset or args.variant):
+        raise InputError("--preset and --variant go with --method")
+    with jobs.started(args) as job:
+        if args.method in METHODS:
+            _train_method(args, job)
+        else:
+            from handcue.training.job import train
 
-    stages, data = _everyday_stages(args) if args.everyday else _dataset_stages(args)
-    steps = sum(stage.steps for stage in stages)
-    with progress_bar("{task.completed}/{task.total}", "{task.fields[loss]}") as progress:
-        task = progress.add_task("training", total=steps, loss="")
+            stages, data = _everyday_stages(args) if args.everyday else _dataset_stages(args)
+            train(stages, job, data)
 
-        def on_step(step: int, loss: float) -> None:
-            progress.update(task, completed=step, loss=f"loss {loss:.3f}")
-            if not progress.console.is_terminal and step % max(steps // 20, 1) == 0:
-                say(f"step {step}/{steps}, loss {loss:.3f}")
 
-        about = {"data": data}
-        train(
-            stages,
-            args.output,
-            seed=args.seed,
-            device=args.device,
-            about=about,
-            on_step=on_step,
-            say=say,
+def _train_method(args: argparse.Namespace, job: "Job") -> None:
+    """On every stream, as the contest's entrants did, unless someone is held out by name."""
+    from handcue.training.lessons import hold_out
+    from handcue.training.methods.baseline import train_baseline
+
+    dataset = open_dataset(args.dataset, "training", args.labels, options.read_options(args))
+    say(f"{args.dataset}: {dataset.description}")
+    parts = None if args.validate_on in (None, "none") else hold_out(dataset, args.validate_on)
+    kept = parts[0] if parts else dataset
+    model = train_baseline(args.method, kept, job, args.preset or "cpu", args.variant, args.steps)
+    if parts:
+        say(
+            f"validation on {parts[1].description} {summary(judge(parts[1], model.detect).figures)}"
         )
-    say(f"wrote {args.output}")
 
 
 def _dataset_stages(args: argparse.Namespace) -> tuple[list["Stage"], str]:

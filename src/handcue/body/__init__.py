@@ -1,0 +1,1 @@
+"""Bodies: skeletons, kinematics, and where a rig keeps its arms and fingers."""

@@ -1,0 +1,97 @@
+"""A skeleton in motion, whatever file it came from."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from handcue.hand.skeleton import Floats
+
+Rows: TypeAlias = slice | NDArray[Any]
+ALL = slice(None)
+
+
+@dataclass(frozen=True)
+class Joint:
+    name: str
+    parent: int
+    """Its index, which is lower than this joint's; -1 for a root."""
+    offset: Floats
+    end: Floats | None = None
+    """The offset of the tip, where the chain ends here."""
+
+
+class Animation(ABC):
+    ending: ClassVar[str] = ".npz"
+    joints: Sequence[Joint]
+    times: Floats
+    mapping: Mapping[str, str]
+    """The user's names for parts of the rig, where they are unusual."""
+
+    @abstractmethod
+    def turns(self, joint: int, rows: Rows) -> Floats:
+        """Rotation matrices relative to the parent. NaN where the file has a gap."""
+
+    @abstractmethod
+    def channels(self, joint: int) -> Floats:
+        """The joint's rotations as the file has them, a row a frame."""
+
+    def offsets(self, joint: int, rows: Rows) -> Floats:
+        return self.joints[joint].offset
+
+    @abstractmethod
+    def with_fingers(self, parent: int, fingers: Sequence[Sequence[Joint]]) -> Self:
+        """A copy with these chains, unturned, under one joint. Joints may be renumbered."""
+
+    @abstractmethod
+    def with_turns(self, turns: Mapping[int, Floats], rows: Rows) -> Self:
+        """A copy in which these joints have these rotations in these frames."""
+
+    @abstractmethod
+    def encode(self) -> Iterator[bytes]:
+        """The file's content."""
+
+    def ancestors(self, joint: int) -> Iterator[int]:
+        while (joint := self.joints[joint].parent) >= 0:
+            yield joint
+
+    def children(self, parent: int) -> list[int]:
+        return [index for index, joint in enumerate(self.joints) if joint.parent == parent]
+
+
+class Pose:
+    """Forward kinematics for some frames, worked out only for the joints that are asked for.
+
+    With no frames given it is the rest pose. A gap in a joint's rotation counts as no turn.
+    """
+
+    def __init__(self, animation: Animation, rows: Rows | None) -> None:
+        self._animation, self._rows = animation, rows
+        count = 1 if rows is None else len(animation.times[rows])
+        unturned = np.broadcast_to(np.eye(3, dtype=np.float32), (count, 3, 3))
+        self._placed: dict[int, tuple[Floats, Floats]] = {-1: (unturned, unturned[:, 0] * 0)}
+
+    def turn(self, joint: int) -> Floats:
+        return self._place(joint)[0]
+
+    def position(self, joint: int) -> Floats:
+        return self._place(joint)[1]
+
+    def point(self, joint: int, offset: Floats) -> Floats:
+        turn, position = self._place(joint)
+        return position + np.einsum("...ij,...j->...i", turn, offset.astype(np.float32))
+
+    def _place(self, joint: int) -> tuple[Floats, Floats]:
+        animation, rows = self._animation, self._rows
+        for link in reversed([] if joint in self._placed else [joint, *animation.ancestors(joint)]):
+            if link not in self._placed:
+                own = animation.joints[link]
+                turn, offset = self.turn(own.parent), own.offset
+                if rows is not None:
+                    local, offset = animation.turns(link, rows), animation.offsets(link, rows)
+                    turn = turn @ np.where(np.isnan(local), np.eye(3), local).astype(np.float32)
+                self._placed[link] = turn, self.point(own.parent, offset)
+        return self._placed[joint]

@@ -1,0 +1,165 @@
+"""Finding the arms, palms and fingers of a skeleton."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from handcue.body import names
+from handcue.body.animation import Animation, Pose
+from handcue.errors import InputError
+from handcue.hand.angles import axes_of, unit
+from handcue.hand.skeleton import HANDS, Floats, Hand
+
+_ARM_PARTS = ("wrist", "elbow", "shoulder")
+PARTS = ("pelvis", *(f"{s}_{p}" for s in HANDS for p in (*_ARM_PARTS, *names.FINGER_NAMES)))
+_KNUCKLE_SHARE = 0.37  # of a finger's reach from the wrist; a joint before it is a metacarpal
+
+
+@dataclass(frozen=True)
+class Arm:
+    side: Hand
+    shoulder: int
+    elbow: int
+    wrist: int
+    palm: int
+    """The joint that carries the fingers: the wrist, or one that lies on it."""
+    fingers: tuple[tuple[int, ...], ...]
+    """From the thumb, each one's two or three joints. Empty for a missing finger or a stub."""
+    metacarpals: tuple[int, ...]
+    """The joints between the palm's and the fingers'."""
+
+    @property
+    def finger_joints(self) -> list[int]:
+        return [*self.metacarpals, *(joint for finger in self.fingers for joint in finger)]
+
+
+class Rig:
+    def __init__(self, animation: Animation) -> None:
+        self.animation = animation
+        self._names = [joint.name for joint in animation.joints]
+        self._rest = Pose(animation, None)
+        if unknown := [part for part in animation.mapping if part not in PARTS]:
+            raise InputError(f"--map has no part {unknown[0]!r}; there are: {', '.join(PARTS)}")
+        self.arms = tuple(self._arm(side) for side in HANDS)
+        if self.arms[0].wrist == self.arms[1].wrist:
+            raise InputError("both wrists are the same joint; check --map")
+        named = (i for i, name in enumerate(self._names) if names.is_part(name, "pelvis"))
+        root = [*animation.ancestors(self.arms[0].wrist)][-1]
+        pelvis = self._mapped("pelvis")
+        self.pelvis = next(named, root) if pelvis is None else pelvis
+
+    def body(self, pose: Pose) -> Floats:
+        """(T, 8, 3): shoulders, elbows, wrists and hips, left then right."""
+        parts = [getattr(arm, part) for part in reversed(_ARM_PARTS) for arm in self.arms]
+        return np.stack([pose.position(joint) for joint in (*parts, self.pelvis, self.pelvis)], 1)
+
+    def finger_points(self, pose: Pose, finger: tuple[int, ...]) -> Floats:
+        """(T, joints + 1, 3), the last being the tip."""
+        last = self.animation.joints[finger[-1]]
+        tips = [
+            self.animation.joints[child].offset for child in self.animation.children(finger[-1])
+        ]
+        tips += [] if last.end is None else [last.end]
+        tip = next((tip for tip in tips if tip.any()), 0.85 * last.offset)
+        return np.stack([*map(pose.position, finger), pose.point(finger[-1], tip)], 1)
+
+    def palm_axes(self, arm: Arm, pose: Pose) -> Floats:
+        """The palm's axes in the frame of the palm's joint, from a pose of one frame."""
+        knuckles = np.array([pose.position(f[0])[0] for f in arm.fingers[1:] if f])
+        if len(knuckles) < 2:
+            return self._bare_palm_axes(arm)
+        along, across = knuckles.mean(0) - pose.position(arm.wrist)[0], knuckles[-1] - knuckles[0]
+        return pose.turn(arm.palm)[0].T @ axes_of(along, across, arm.side == "left")
+
+    def _bare_palm_axes(self, arm: Arm) -> Floats:
+        """At rest a thumb points ahead, in a T pose, an A pose or with the arms down."""
+        body, own = self.body(self._rest)[0], HANDS.index(arm.side)
+        end = self.animation.joints[arm.palm].end
+        along = unit(end if end is not None and end.any() else body[4 + own] - body[2 + own])
+        left, up = unit(body[0] - body[1]), unit(body[:2].mean(0) - body[6])
+        thumb, reaches = np.cross(left, up), unit(body[4:6] - body[:2])
+        mirrored = reaches[0] - 2 * (reaches[0] @ left) * left
+        if abs(left @ up) > 0.3 or mirrored @ reaches[1] < 0.9 or abs(thumb @ along) > 0.8:
+            # These offsets make no real pose. On average a thumb lies the way its elbow bends.
+            pose = Pose(self.animation, slice(None, None, len(self.animation.times) // 500 + 1))
+            upper = pose.position(arm.shoulder) - pose.position(arm.elbow)
+            thumb = (upper[:, None] @ pose.turn(arm.palm)).mean((0, 1))
+        return axes_of(along, -thumb, arm.side == "left")
+
+    def _mapped(self, part: str) -> int | None:
+        if (name := self.animation.mapping.get(part)) is None:
+            return None
+        if name not in self._names:
+            raise InputError(f"no joint is named {name!r}; there are: {self._listed()}")
+        return self._names.index(name)
+
+    def _listed(self) -> str:
+        return ", ".join(self._names[:40]) + ", ..." * (len(self._names) > 40)
+
+    def _arm(self, side: Hand) -> Arm:
+        wrist = self._mapped(f"{side}_wrist")
+        if wrist is None:
+            wrist = self._wrist(side)
+        above = [
+            joint
+            for joint in self.animation.ancestors(wrist)
+            if not names.is_part(self._names[joint], "helper")
+        ]
+        elbow, shoulder = self._mapped(f"{side}_elbow"), self._mapped(f"{side}_shoulder")
+        if elbow is None:
+            named = [joint for joint in above[:3] if names.is_part(self._names[joint], "elbow")]
+            elbow = named[-1] if named else self._next_apart(wrist, above)
+        if shoulder is None:
+            shoulder = self._next_apart(elbow, [joint for joint in above if joint < elbow])
+        on_wrist = (
+            child
+            for child in self.animation.children(wrist)
+            if names.is_part(self._names[child], "palm")
+            and names.finger_of(self._names[child]) is None
+            and not self.animation.joints[child].offset.any()
+        )
+        fingers = tuple(self._finger(side, wrist, finger) for finger in range(5))
+        palm = next(on_wrist, wrist)
+        above = [
+            joint for finger in fingers if finger for joint in self.animation.ancestors(finger[0])
+        ]
+        inner = {joint for joint in above if joint > palm}.difference(*fingers)
+        return Arm(side, shoulder, elbow, wrist, palm, fingers, tuple(sorted(inner)))
+
+    def _wrist(self, side: Hand) -> int:
+        for joint, name in enumerate(self._names):
+            plain = names.finger_of(name) is None and not names.is_part(name, "helper")
+            if plain and names.is_part(name, "wrist") and names.side_of(name) == side:
+                return joint
+        raise InputError(
+            f"cannot tell which joint is the {side} wrist; name both, as in "
+            f"--map left_wrist=A,right_wrist=B. The joints are: {self._listed()}"
+        )
+
+    def _next_apart(self, joint: int, above: list[int]) -> int:
+        for other in above:
+            if (self._rest.position(other) != self._rest.position(joint)).any():
+                return other
+        raise InputError(f"there is no whole arm above {self._names[joint]}; check --map")
+
+    def _finger(self, side: Hand, wrist: int, finger: int) -> tuple[int, ...]:
+        animation, first = self.animation, self._mapped(f"{side}_{names.FINGER_NAMES[finger]}")
+        if first is not None:
+            chain = [first]
+            while len(chain) < 3 and (below := animation.children(chain[-1])):
+                chain.append(below[0])
+            return tuple(chain) if len(chain) > 1 else ()
+        own = [
+            joint
+            for joint, name in enumerate(self._names)
+            if wrist in animation.ancestors(joint)
+            and names.finger_of(name) == finger
+            and not names.is_part(name, "helper")
+        ]
+        chains = ([j for j in own if j == last or j in animation.ancestors(last)] for last in own)
+        chain = max(chains, key=len, default=[])
+        if finger and len(chain) > 2:
+            points = self.finger_points(self._rest, (wrist, *chain))[0]
+            reach = np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))
+            chain = chain[1:] if reach[0] < _KNUCKLE_SHARE * reach[-1] and len(chain) > 3 else chain
+        return tuple(chain[:3]) if len(chain) > 1 else ()

@@ -1,0 +1,95 @@
+"""`handcue live`"""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from handcue.cli import options, recordings
+from handcue.cli.console import say
+from handcue.extras import require_extra
+
+
+def register(commands: options.Commands) -> None:
+    parser = options.add_command(commands, "live", run)
+    parser.add_argument("--port", type=_port, default=8765, metavar="N", help="0 picks a free one")
+    parser.add_argument(
+        "--osc",
+        type=_address,
+        action="append",
+        default=[],
+        metavar="HOST:PORT",
+        help="forward events",
+    )
+    parser.add_argument("--no-browser", action="store_true", help="do not open the studio")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument(
+        "--camera", type=int, nargs="?", const=0, metavar="N", help="film without a page"
+    )
+    source.add_argument(
+        "--replay", type=Path, metavar="FILE", help="play a recording, over and over"
+    )
+    source.add_argument("--demo", action="store_true", help="play the synthetic hand")
+    access = parser.add_argument_group("access")
+    access.add_argument("--host", default="127.0.0.1", help="beyond loopback, needs a token")
+    access.add_argument("--token", help="what clients must show (default: $HANDCUE_TOKEN)")
+    access.add_argument(
+        "--allow-origin",
+        action="append",
+        default=[],
+        metavar="URL",
+        help="a web page that may connect, such as http://localhost:8000",
+    )
+    options.add_model_options(parser)
+    recordings.add_options(parser)
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"a port is a number up to 65535, not {text!r}")
+    return int(text)
+
+
+def _address(text: str) -> tuple[str, int]:
+    host, _, port = text.rpartition(":")
+    return host.strip("[]") or "127.0.0.1", _port(port)
+
+
+def run(args: argparse.Namespace) -> None:
+    """Serve gesture events over WebSocket and OSC, and the studio page."""
+    require_extra("live", "the server")
+    import asyncio
+    import webbrowser
+
+    import platformdirs
+
+    from handcue.live import sources
+    from handcue.live.gate import Gate
+    from handcue.live.hub import Hub
+    from handcue.live.osc import OscOut
+    from handcue.live.server import serve
+
+    gate = Gate(args.host, args.token or os.environ.get("HANDCUE_TOKEN"), args.allow_origin)
+    if args.gestures:
+        options.check_output(args.gestures)
+    file = args.gestures or platformdirs.user_data_path("handcue") / "taught.gestures"
+    hub = Hub(args.model, file, args.only, args.sensitivity, args.hand_model)
+    hub.outputs += [OscOut(host, port) for host, port in args.osc]
+    source = None
+    if args.replay:
+        source = sources.replay(recordings.open_recording(args.replay, args))
+    elif args.demo:
+        source = sources.demo()
+    elif args.camera is not None:
+        source = sources.camera(args.camera, args.hand_model)
+
+    def ready(address: str) -> None:
+        print(f"studio: http://{address}/\nevents: ws://{address}/ws", flush=True)
+        say(f"{len(hub.gestures)} taught gestures, kept in {file}")
+        if sys.stdout.isatty() and not (args.no_browser or gate.token):
+            webbrowser.open(f"http://{address}/")
+
+    try:
+        asyncio.run(serve(hub, gate, args.port, source, ready))
+    except KeyboardInterrupt:
+        say("stopped")

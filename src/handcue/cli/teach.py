@@ -1,0 +1,104 @@
+"""`handcue teach` and `handcue gestures`"""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+from handcue.cli import options, recordings
+from handcue.cli.console import say
+from handcue.errors import InputError
+from handcue.formats.events import aligned
+from handcue.formats.text import naming
+from handcue.gestures.model import load_model
+from handcue.gestures.taught.examples import example_motion
+from handcue.gestures.taught.gestures import Gestures
+
+
+def register(commands: options.Commands) -> None:
+    parser = options.add_command(commands, "teach", run_teach)
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="one example each")
+    parser.add_argument("-o", "--output", type=Path, metavar="GESTURES", required=True)
+    parser.add_argument(
+        "--between",
+        action="append",
+        type=_stretch,
+        metavar="START:END",
+        help="take an example from these seconds of the file; may be repeated",
+    )
+    parser.add_argument(
+        "--background",
+        action="extend",
+        nargs="+",
+        type=Path,
+        default=[],
+        metavar="FILE",
+        help="movement that must set nothing off",
+    )
+    recordings.add_options(parser)
+
+    group = commands.add_parser("gestures", help="List, rename or remove taught gestures.")
+    actions = group.add_subparsers(metavar="ACTION", required=True)
+    parsers = [options.add_command(actions, *pair) for pair in _ACTIONS.items()]
+    for parser in parsers:
+        parser.add_argument("file", type=Path, metavar="GESTURES")
+    for parser in parsers[1:]:
+        parser.add_argument("name", metavar="NAME")
+    parsers[1].add_argument("new_name", metavar="NEW_NAME")
+    parsers[2].add_argument("--example", type=int, metavar="N", help="only this one, from 1")
+
+
+def _stretch(text: str) -> tuple[float, float]:
+    try:
+        start, end = map(float, text.split(":"))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected seconds, such as 4.5:7, not {text!r}") from None
+    return start, end
+
+
+def run_teach(args: argparse.Namespace) -> None:
+    """Teach a gesture from examples. An existing gesture file is added to."""
+    options.check_output(args.output, [*args.files, *args.background])
+    if args.between and len(args.files) > 1:
+        raise InputError("--between cuts examples from one file")
+    opened = partial(recordings.open_recording, args=args)
+    examples = []
+    for path, whole in ((path, opened(path)) for path in args.files):
+        for stretch in args.between or [None]:
+            examples.append(whole.between(*stretch) if stretch else whole)
+            with naming(f"{path}, {stretch[0]:g} to {stretch[1]:g} s" if stretch else path):
+                example_motion(examples[-1])
+    before = Gestures.load(args.output) if args.output.exists() else Gestures()
+    gestures = before.add(args.name, examples, map(opened, args.background))
+    gestures.save(args.output)
+    _show(gestures)
+
+
+def run_list(args: argparse.Namespace) -> None:
+    """Show the gestures in a file, and what may spoil their recognition."""
+    _show(Gestures.load(args.file))
+
+
+def run_rename(args: argparse.Namespace) -> None:
+    """Give a gesture another name."""
+    Gestures.load(args.file).rename(args.name, args.new_name).save(args.file)
+
+
+def run_remove(args: argparse.Namespace) -> None:
+    """Remove a gesture, or one of its examples."""
+    Gestures.load(args.file).remove(args.name, args.example).save(args.file)
+
+
+_ACTIONS = {"list": run_list, "rename": run_rename, "remove": run_remove}
+
+
+def _show(gestures: Gestures) -> None:
+    model = load_model("default")
+    replaced, rows = gestures.replaced(model), [("gesture", "kind", "replaces", "examples")]
+    for name, examples in gestures.items():
+        labels = [label for label in model.info.labels if name in (label, replaced.get(label))]
+        kind = "pose" if gestures.is_pose(name) else "movement"
+        rows.append((name, kind, ", ".join(labels) or "-", str(len(examples))))
+    print(aligned(rows, text_columns=3), end="")
+    for note in gestures.notes:
+        say(f"warning: {note}")

@@ -1,0 +1,28 @@
+"""Fingers for body-only motion, on NumPy and ONNX Runtime. See docs/fingers.md."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from handcue.fingers.editing import add, fill
+from handcue.fingers.live import Hands, Live
+from handcue.formats.atomic import write_atomically
+from handcue.formats.bodies import Body, BodyOptions, read_body
+from handcue.hand.trackers import MediaPipe
+
+__all__ = ["Hands", "Live", "add", "fill", "read", "write"]
+
+
+def read(
+    path: str | Path,
+    camera: MediaPipe | None = None,
+    fps: float | None = None,
+    mapping: Mapping[str, str] | None = None,
+) -> Body:
+    """Open BVH, SMPL or landmarks. `camera` is for landmarks. `mapping` names unusual joints,
+    as in {"left_wrist": "Bone.012"}."""
+    return read_body(path, BodyOptions(camera, fps, mapping or {}))
+
+
+def write(body: Body, path: str | Path) -> None:
+    """Save in the format that it was read from."""
+    write_atomically(path, body.encode())

@@ -1,0 +1,116 @@
+"""Adding fingers to a clip, and filling the gaps in those it has."""
+
+from pathlib import Path
+from typing import TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from handcue.body import posing
+from handcue.body.animation import ALL, Animation
+from handcue.body.rig import Rig
+from handcue.errors import InputError
+from handcue.fingers.curves import CAPTURED_GAPS, FILMED_GAPS, bridged, closed, waits
+from handcue.fingers.guess import guess_hands
+from handcue.fingers.model import FingerModel, load_finger_model
+from handcue.fingers.view import ANGLES, View, angles_in
+from handcue.formats.bodies import Body
+from handcue.formats.bodies.landmarks import Landmarks
+from handcue.hand.angles import HIGHEST, LOWEST
+from handcue.hand.rotation import rotation_vectors, turn
+from handcue.hand.skeleton import Floats
+
+B = TypeVar("B", bound=Body)
+_MAX_BODY_GAP_S = 0.5
+_HAS_FINGERS = "its fingers already move: give --replace to lose them, or use `fingers fill`"
+
+
+def add(
+    body: B,
+    model: str | Path | FingerModel = "default",
+    *,
+    wrists: bool = False,
+    replace: bool = False,
+    images: Floats | None = None,
+) -> B:
+    """A copy with fingers, made from the arms' motion alone.
+
+    `wrists` also animates a rig's wrists. `replace` allows losing fingers that already move.
+    """
+    model = load_finger_model(model)
+    if isinstance(body, Landmarks):
+        view = View(body.figure())
+        if not replace and np.isfinite(view.hands()).any():
+            raise InputError(_HAS_FINGERS)
+        joints = view.joints(guess_hands(view, model, images=images))
+        joints[~_in_sight(view)] = np.nan
+        return cast(B, body.with_hands(joints, np.ones(joints.shape[:2], bool)))
+    assert isinstance(body, Animation)
+    if not replace and any(posing.moves(body, arm.finger_joints) for arm in Rig(body).arms):
+        raise InputError(_HAS_FINGERS)
+    rig = Rig(posing.with_all_fingers(body))
+    figure = posing.figure_of(rig.animation)
+    if wrists and figure.palms is not None:
+        figure.palms[:] = np.nan
+    view = View(figure)
+    hands, turns = guess_hands(view, model, images=images), dict[int, Floats]()
+    for side, arm in enumerate(rig.arms):
+        turns |= posing.finger_turns(rig, arm, angles_in(hands[:, side]))
+        if wrists:
+            turns[arm.wrist] = posing.wrist_turns(rig, arm, view.palms(hands)[:, side])
+    return cast(B, rig.animation.with_turns(turns, ALL))
+
+
+def fill(body: B, model: str | Path | FingerModel = "default", images: Floats | None = None) -> B:
+    """A copy in which the hands that were seen are unchanged, and the rest join on to them."""
+    model = load_finger_model(model)
+    if isinstance(body, Landmarks):
+        view = View(body.figure())
+        missing = np.isnan(view.hands()).any(-1) & _in_sight(view)[:, None]
+        joints = filled_joints(view, view.figure.hands, guess_hands(view, model, images))
+        return cast(B, body.with_hands(joints, missing))
+    assert isinstance(body, Animation)
+    animation = posing.with_all_fingers(body)
+    rig, view = Rig(animation), View(posing.figure_of(animation, hands=True))
+    seen, hands = view.hands(), guess_hands(view, model, images)
+    angles = filled_angles(view, seen, hands)
+    for side, arm in enumerate(rig.arms):
+        known = np.isfinite(seen[:, side, 0])
+        kept, gaps = np.flatnonzero(known), np.flatnonzero(~known)
+        turns = posing.finger_turns(rig, arm, angles[:, side]) if len(gaps) else {}
+        for joint, guessed in turns.items():
+            # Angles leave out twists, so what they miss at a gap's ends is carried across.
+            missed = np.zeros((len(known), 3))
+            if len(kept):
+                missed[kept] = rotation_vectors(guessed[kept].mT @ animation.turns(joint, kept))
+            turns[joint] = np.matmul(
+                guessed[gaps], turn(bridged(missed, known, animation.times)[gaps])
+            )
+        animation = animation.with_turns(turns, gaps)
+    return cast(B, animation)
+
+
+def filled_joints(view: View, seen: Floats | None, hands: Floats) -> Floats:
+    """A filmed figure's joints, (T, 2, 21, 3), without gaps."""
+    assert seen is not None
+    anchors, times = view.anchors(), view.figure.times
+    both = (
+        np.reshape(joints - anchors, (len(times), 2, -1)) for joints in (seen, view.joints(hands))
+    )
+    sides = [
+        closed(own, guess, times, FILMED_GAPS)
+        for own, guess in zip(*(a.swapaxes(0, 1) for a in both), strict=True)
+    ]
+    return np.stack(sides, 1).reshape(seen.shape) + anchors
+
+
+def filled_angles(view: View, seen: Floats, hands: Floats) -> Floats:
+    """A rig's finger angles, (T, 2, 5, 4), without gaps."""
+    times = view.figure.times
+    sides = [closed(seen[:, s, ANGLES], hands[:, s, ANGLES], times, CAPTURED_GAPS) for s in (0, 1)]
+    return np.stack(sides, 1).reshape(-1, 2, *LOWEST.shape).clip(LOWEST, HIGHEST)
+
+
+def _in_sight(view: View) -> NDArray[np.bool_]:
+    """No hands are made up for someone who has left the picture."""
+    return waits(view.present, view.figure.times).min(0) <= _MAX_BODY_GAP_S

@@ -1,0 +1,81 @@
+"""A finger model: one ONNX file that maps a body's ticks to its hands'."""
+
+import functools
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from handcue.errors import InputError
+from handcue.fingers.view import HAND_SIZE, IMAGE
+from handcue.hand.skeleton import Floats
+from handcue.network_file import FINGER_KEY, locate, opened
+
+FORMAT_VERSION = 1
+BUNDLED = "fingers"
+AUTHORS_SIZES = 36, 252
+"""A frame's numbers in and out, in the windows that the authors of Body2Hands published."""
+_CHUNK_TICKS = 1024
+
+
+@dataclass(frozen=True)
+class FingerInfo:
+    method: str
+    rate: float
+    reach: int
+    """The ticks on each side that can sway an output. Even, so that a U-Net's halves line up."""
+    images: bool = False
+    windows: bool = False
+    """Whether it was trained on the authors' windows, whose skeleton is theirs alone."""
+    training: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def sizes(self) -> tuple[int, int, int]:
+        """The sides, inputs and outputs of a tick."""
+        if self.windows:
+            return (
+                1,
+                AUTHORS_SIZES[0] + 2 * (IMAGE.stop - IMAGE.start) * self.images,
+                AUTHORS_SIZES[1],
+            )
+        return 2, IMAGE.stop if self.images else IMAGE.start, HAND_SIZE
+
+    def to_json(self) -> str:
+        return json.dumps({"version": FORMAT_VERSION, **asdict(self)})
+
+
+class FingerModel:
+    def __init__(self, content: bytes, name: str = "model") -> None:
+        self.content = content
+        with opened(content, name, FINGER_KEY, FORMAT_VERSION) as (self._session, about):
+            del about["version"]
+            self.info = FingerInfo(**about)
+            if not (1 <= self.info.rate <= 240 and 0 <= self.info.reach <= _CHUNK_TICKS):
+                raise InputError("its rate or reach is out of range")
+            sides, inputs, outputs = self.info.sizes
+            if self.run(np.zeros((4, sides, inputs), np.float32)).shape != (4, sides, outputs):
+                raise InputError("its network does not fit its description")
+
+    def run(self, inputs: Floats) -> Floats:
+        """(T, sides, C) in and out. Chunks overlap by the whole reach, so they leave no seams."""
+        reach, parts = self.info.reach, []
+        for first in range(0, len(inputs), _CHUNK_TICKS):
+            start = max(first - reach, 0)
+            chunk = inputs[None, start : first + _CHUNK_TICKS + reach].astype(np.float32)
+            outputs = self._session.run(None, {"inputs": chunk})[0][0]
+            parts.append(outputs[first - start :][:_CHUNK_TICKS])
+        return np.concatenate(parts)
+
+
+def load_finger_model(model: str | Path | FingerModel) -> FingerModel:
+    if isinstance(model, FingerModel):
+        return model
+    path = locate(BUNDLED if model == "default" else model, (BUNDLED,))
+    return _load(path, path.stat().st_mtime_ns)
+
+
+@functools.lru_cache(maxsize=2)
+def _load(path: Path, revision: int) -> FingerModel:
+    return FingerModel(path.read_bytes(), str(path))

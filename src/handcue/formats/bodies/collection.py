@@ -1,0 +1,97 @@
+"""Folders of motion with hands, to train and test finger models on."""
+
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from handcue.body.figure import Figure
+from handcue.body.posing import figure_of
+from handcue.errors import InputError, InputWarning
+from handcue.formats.bodies import BodyOptions, parse_body
+from handcue.formats.bodies.landmarks import Landmarks
+from handcue.formats.datasets import list_files
+from handcue.formats.text import naming
+from handcue.hand.trackers import MediaPipe
+
+
+@dataclass(frozen=True)
+class Take:
+    path: Path
+    figure: Figure
+    camera: MediaPipe | None
+
+    @property
+    def person(self) -> str:
+        """The name of its folder or archive."""
+        return self.path.parent.stem
+
+    @property
+    def trial(self) -> str:
+        """Two cameras' views of one performance share it."""
+        return re.sub(r"[_-]?cam(era)?\d+$", "", self.path.stem, flags=re.IGNORECASE)
+
+
+def read_takes(folders: Iterable[Path], options: BodyOptions) -> list[Take]:
+    """Every `.npz` and `.bvh` with hands that move, in the folders and their zip archives."""
+    takes, bare = [], []
+    for folder in folders:
+        for path, content in _files(folder):
+            with naming(path):
+                body = parse_body(content, options, str(path))
+                filmed = isinstance(body, Landmarks)
+                figure = body.figure() if isinstance(body, Landmarks) else figure_of(body, True)
+            if not filmed and (figure.hands is None or np.isnan(figure.hands).all()):
+                bare.append(path)
+            elif figure.hands is not None and np.isfinite(figure.hands).any():
+                takes.append(Take(path, figure, body.camera if filmed else None))  # type: ignore[union-attr]
+        if not takes:
+            raise InputError(f"{folder}: holds no .npz or .bvh file with hands that move")
+    if bare:
+        message = f"left out {len(bare)} files without hands that move, such as {bare[0]}"
+        warnings.warn(message, InputWarning, stacklevel=2)
+    return takes
+
+
+def split_takes(takes: list[Take], held_out: str) -> tuple[list[Take], list[Take]]:
+    """Those to train on, and those held out: "trials", "none", or people and name patterns."""
+    if held_out == "trials":
+        chosen = _every_fifth_trial(takes)
+        held = [(take.person, take.trial) in chosen for take in takes]
+    else:
+        patterns = [] if held_out == "none" else held_out.split(",")
+        held = [any(t.person == p or fnmatch(t.trial, p) for p in patterns) for t in takes]
+        if patterns and not any(held):
+            people = ", ".join(dict.fromkeys(take.person for take in takes))
+            raise InputError(f"no person or take is named {held_out!r}; the people are: {people}")
+    kept = [take for take, out in zip(takes, held, strict=True) if not out]
+    return kept, [take for take, out in zip(takes, held, strict=True) if out]
+
+
+def _every_fifth_trial(takes: list[Take]) -> set[tuple[str, str]]:
+    """By the numbers that their names begin with, or else in order of name from the last."""
+    chosen: set[tuple[str, str]] = set()
+    for person in {take.person for take in takes}:
+        trials = sorted({take.trial for take in takes if take.person == person})
+        numbers = {int(m[0]): trial for trial in trials if (m := re.match(r"\d{1,9}", trial))}
+        fifths = [trial for number, trial in numbers.items() if number % 5 == 0]
+        if len(numbers) < len(trials) or not fifths:
+            fifths = trials[:0:-5]
+        chosen |= {(person, trial) for trial in fifths}
+    return chosen
+
+
+def _files(folder: Path) -> Iterator[tuple[Path, bytes]]:
+    files = list_files(folder)
+    for name, content in files.items():
+        ending = name.suffix.lower()
+        # A take that is there in both formats counts once.
+        twin = ending == ".bvh" and PurePosixPath(name).with_suffix(".npz") in files
+        if ending == ".zip" and folder.is_dir():
+            yield from _files(folder / name)
+        elif ending in (".npz", ".bvh") and not twin and not name.name.startswith("."):
+            yield folder / name, content()
