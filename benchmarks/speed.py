@@ -1,8 +1,10 @@
-"""The cost of a live frame and of whole files, beside a baseline from the same run.
+"""Time every feature through every interface, beside a baseline from the same run.
 
-    python benchmarks/speed.py DATA [--model M]
+    python benchmarks/speed.py DATA [PART ...]
 
-Run it on a quiet machine. The baseline is one 2600x96 float32 matrix-vector product on one thread.
+Run it on a quiet machine with the dev extra and GNU time. Inputs are synthetic unless named. A
+command's cell is its whole process, with its peak memory. The baseline is one 2600x96 float32
+matrix-vector product on one thread.
 """
 
 import os
@@ -12,77 +14,221 @@ os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 import argparse
 import subprocess
 import sys
+import tempfile
+import time
 import timeit
 import warnings
+import zipfile
 from pathlib import Path
 
 import numpy as np
+import workloads
 
 import handcue
+from handcue import fingers
+from handcue.body.posing import figure_of
+from handcue.fingers.guess import guess_hands
+from handcue.fingers.model import load_finger_model
+from handcue.fingers.view import View
 from handcue.formats.datasets import open_dataset
-from handcue.hand.synthetic import GESTURES, perform
+
+SIZES = (10, 600, 6000)
+FIRST_EVENT = """
+import handcue, numpy
+recognizer = handcue.Recognizer()
+frames = numpy.load("10.npy")
+next(True for n, joints in enumerate(frames) if recognizer.update(joints, n / 30))
+"""
+LIVE_FRAMES = """
+import handcue, numpy, sys
+recognizer, frames = handcue.Recognizer(gestures="20.gestures"), numpy.load("10.npy")
+for n in range(int(sys.argv[1])):
+    recognizer.update(frames[n % 300], n / 90)
+"""
 
 
 def best(action, repeat=3):
     return min(timeit.repeat(action, number=1, repeat=repeat))
 
 
-def baseline_s():
-    matrix, vector = np.ones((2600, 96), np.float32), np.ones(96, np.float32)
-    return min(timeit.repeat(lambda: matrix @ vector, number=2000, repeat=5)) / 2000
+def python(*words):
+    """Short runs are repeated. GNU time measures, since a child inherits its parent's peak."""
+    results = []
+    while len(results) < 3 and sum(seconds for seconds, _ in results) < 1.5:
+        began, command = time.perf_counter(), ["time", "-f", "%M", sys.executable, *map(str, words)]
+        done = subprocess.run(command, capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(done.stderr)
+        results.append((time.perf_counter() - began, int(done.stderr.split()[-1]) / 1024))
+    return "{:.2f} s, {:.0f} MB".format(*min(results))
 
 
-def update_s(model, recordings):
-    streams = [list(zip(r.joints, r.times.tolist(), strict=True)) for r in recordings]
-    recognizer = handcue.Recognizer(model, recordings[0].tracker)
+def command(*words):
+    return python("-m", "handcue", *words)
 
-    def stream():
-        for frames in streams:
-            for joints, time in frames:
-                recognizer.update(joints, time)
-            recognizer.flush()
 
-    return best(stream) / sum(map(len, streams))
+def row(name, *cells):
+    print("|", " | ".join((name, *cells)), "|", flush=True)
+
+
+def update_us(take, **options):
+    frames = list(zip(take.joints, take.times.tolist(), strict=True))
+    recognizer = handcue.Recognizer(tracker=take.tracker, **options)
+    seconds = best(lambda: [[recognizer.update(*frame) for frame in frames], recognizer.flush()])
+    return 1e6 * seconds / len(frames)
+
+
+def start(data):
+    row("import and make a `Recognizer`", python("-c", "import handcue; handcue.Recognizer()"))
+    row("`--help`", command("--help"))
+    row("first event from a cold start", python("-c", FIRST_EVENT))
+    row("`detect`, one SHREC'21 stream", command("detect", data / "samples" / "shrec21_3.txt"))
+
+
+def update(data):
+    takes = [workloads.recording(120, fps) for fps in (12, 30, 90)]
+    takes.append(handcue.read(data / "webcam" / "a1.csv", handcue.MediaPipe(1280, 720, True)))
+    for name, gestures in (("none", None), ("20", handcue.Gestures.load("20.gestures"))):
+        costs = (f"{update_us(take, gestures=gestures):.0f} us" for take in takes)
+        row(f"`update` at 12, 30, 90 fps and on a webcam stream, {name} taught", *costs)
+    row("10,000 and 1,000,000 live frames", *(python("-c", LIVE_FRAMES, n) for n in (10**4, 10**6)))
+
+
+def files(data):
+    takes = [workloads.recording(seconds) for seconds in SIZES]
+    row("`handcue.detect`", *(f"{best(lambda t=take: handcue.detect(t)):.3f} s" for take in takes))
+    for ending in ("csv", "jsonl", "npy", "hands"):
+        paths = [
+            workloads.write_recording(t, Path(f"{n}.{ending}"))
+            for n, t in zip(SIZES, takes, strict=True)
+        ]
+        row(
+            f"`detect`, .{ending}",
+            *(command("detect", p, *["--fps", 30] * (ending == "npy")) for p in paths),
+        )
+    row(
+        "`detect`, 10, 100 and 1,000 files",
+        *(command("detect", *["10.csv"] * n) for n in (10, 100, 1000)),
+    )
+    for seconds in SIZES:
+        command("detect", f"{seconds}.hands", "-o", f"{seconds}.events.csv")
+    row(
+        "`score`",
+        *(command("score", *[f"{n}.events.csv"] * 2, "--protocol", "strict") for n in SIZES),
+    )
+
+
+def long(data):
+    take = workloads.recording(36_000)
+    paths = (workloads.write_recording(take, Path(f"long.{e}")) for e in ("csv", "jsonl", "hands"))
+    row(
+        "`detect`, ten hours as .csv, .jsonl and .hands",
+        *(command("detect", path) for path in paths),
+    )
+
+
+def contest(data):
+    zipfile.ZipFile(data / "shrec21" / "test_set.zip").extractall("contest")
+    texts = sorted(Path("contest").rglob("[0-9]*.txt"))
+    row("`detect`, SHREC'21 test set from text", command("detect", *texts, "--model", "shrec21"))
+    takes = [stream.recording for stream in open_dataset(data / "shrec21", "test").streams]
+    row(
+        "the same once parsed",
+        f"{best(lambda: [handcue.detect(t, 'shrec21') for t in takes]):.2f} s",
+    )
+
+
+def teaching(data):
+    sets = [workloads.taught(count) for count in (1, 10, 20)]
+    row(
+        "`handcue.teach`, 1, 10 and 20 gestures",
+        *(f"{best(lambda s=s: handcue.teach(s)):.2f} s" for s in sets),
+    )
+    row(
+        "`teach`, one more into a file of 20",
+        command("teach", "x", "10.npy", "--fps", 30, "-o", "20.gestures"),
+    )
+
+
+def bodies(data):
+    for seconds in (6, 60, 600):
+        Path(f"{seconds}.bvh").write_text(workloads.bvh_text(seconds=seconds, fps=120))
+        arrays = workloads.landmarks(10 * seconds)
+        arrays["hands"][np.arange(len(arrays["time"])) % 100 > 70] = np.nan
+        np.savez(f"{seconds}.npz", **arrays)
+    row(
+        "`fingers add`, 6, 60 and 600 s of BVH at 120 fps",
+        *(command("fingers", "add", f"{n}.bvh", "-o", "o.bvh") for n in (6, 60, 600)),
+    )
+    head, rows = (data / "mocap" / "beat" / "2_scott_0_1_1.bvh").read_text().split("0.008333\n")
+    Path("full.bvh").write_text(f"{head}0.008333\n{rows * 75}")
+    row(
+        "the same, 600 s of BEAT's 75 joints",
+        command("fingers", "add", "full.bvh", "--replace", "-o", "o.bvh"),
+    )
+    words = "-o", "o.npz", "--image-size", "1920x1080"
+    row(
+        "`fingers fill`, 1, 10 and 100 min of landmarks",
+        *(command("fingers", "fill", f"{n}.npz", *words) for n in (6, 60, 600)),
+    )
+    figure, model = figure_of(fingers.read("600.bvh", fps=30)), load_finger_model("default")
+    seconds = best(lambda: guess_hands(View(figure), model))
+    row("finger inference at 30 fps", f"{figure.times[-1] / seconds:.0f} times real time")
+    frames = list(zip(figure.body[:900], figure.times[:900], strict=True))
+    seconds = best(lambda: [live.update(*frame) for live in [fingers.Live()] for frame in frames])
+    row("`fingers.Live.update` at 30 fps", f"{1e3 * seconds / len(frames):.2f} ms")
+
+
+def server(data):
+    with workloads.server(Path.cwd()) as address:
+        for clients, seconds in ((1, 40), (5, 20), (50, 20)):
+            when, delays = workloads.server_delays(address, clients, seconds).T
+            halves = (np.median(delays[(when > seconds / 2) == late]) for late in (False, True))
+            figures = (f"{1e3 * value:.2f} ms" for value in (*halves, np.quantile(delays, 0.99)))
+            row(
+                f"frame to event, {clients} clients ({len(delays)} events): early and late median, 99%",
+                *figures,
+            )
+
+
+def training(data):
+    words = (
+        "-m",
+        "handcue",
+        "train",
+        data / "shrec22",
+        "--validate-on",
+        "none",
+        "-o",
+        "m.onnx",
+        "--steps",
+    )
+    torchrun = "-m", "torch.distributed.run", "--standalone", "--nproc-per-node", 2
+    for name, launcher in (("one process", ()), ("two processes, twice the batch", torchrun)):
+        row(
+            f"`train`, 20 and 200 steps, {name}", *(python(*launcher, *words, n) for n in (20, 200))
+        )
+
+
+PARTS = {
+    f.__name__: f for f in (start, update, files, long, contest, teaching, bodies, server, training)
+}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--model", default="default")
+    parser.add_argument("data", type=lambda text: Path(text).resolve())
+    parser.add_argument("parts", nargs="*", default=PARTS, help=", ".join(PARTS))
     args = parser.parse_args()
     warnings.simplefilter("ignore", handcue.InputWarning)
-
-    def test_set(name):
-        return [stream.recording for stream in open_dataset(args.data / name, "test").streams]
-
-    leap, camera = test_set("shrec21"), handcue.MediaPipe(1280, 720, mirrored=True)
-    baseline = baseline_s()
-    print(f"baseline: {baseline * 1e6:.1f} us")
-    for name, recordings in {
-        "SHREC'21, 50 fps": leap[:20],
-        "SHREC'22, 20 fps": test_set("shrec22")[:20],
-        "webcam, 25 fps": [handcue.read(args.data / "webcam" / "a1.csv", camera)],
-        "synthetic WebXR, 90 fps": [perform(GESTURES, fps=90).recording],
-        "synthetic WebXR, 12 fps": [perform(GESTURES, fps=12).recording],
-    }.items():
-        cost = update_s(args.model, recordings)
-        print(f"update, {name}: {cost * 1e6:.1f} us, {cost / baseline:.1f} times the baseline")
-
-    seconds = best(lambda: [handcue.detect(recording, args.model) for recording in leap])
-    print(f"detect, parsed SHREC'21 test set ({sum(map(len, leap))} frames): {seconds:.2f} s")
-    for repeats in (5, 50):
-        long = perform([*GESTURES, None] * repeats).recording
-        seconds = best(lambda long=long: handcue.detect(long, args.model))
-        print(f"detect, {long.duration / 60:.0f} synthetic minutes: {seconds:.2f} s")
-
-    for words in (
-        ["--help"],
-        ["detect", str(args.data / "samples" / "shrec21_3.txt"), "--model", args.model],
-        ["evaluate", str(args.data / "shrec21"), "--model", args.model],
-    ):
-        command = [sys.executable, "-m", "handcue", *words]
-        seconds = best(lambda c=command: subprocess.run(c, capture_output=True, check=True))
-        print(f"handcue {words[0]}, whole process: {seconds:.2f} s")
+    matrix, vector = np.ones((2600, 96), np.float32), np.ones(96, np.float32)
+    row("baseline", f"{1e3 * min(timeit.repeat(lambda: matrix @ vector, number=1000)):.1f} us")
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        workloads.write_recording(workloads.recording(10), Path("10.npy"))
+        handcue.Gestures(workloads.taught(20)).save("20.gestures")
+        for part in args.parts:
+            PARTS[part](args.data)
 
 
 if __name__ == "__main__":

@@ -68,7 +68,7 @@ def held_pose(motion: Motion) -> slice | None:
     calm = np.linalg.norm(padded[6:] - padded[:-6], axis=1) < _STILL_M
     for first, stop in sorted(_stretches(calm, bridge=1), key=lambda ends: ends[0] - ends[1]):
         formed = np.linalg.norm(shapes[first:stop].mean(0) - shapes[:3].mean(0)) > _NEW_SHAPE
-        needed = _HOLD_TICKS * (1 if stop < len(motion) else 1.2)
+        needed = _HOLD_TICKS if stop < len(motion) else max(_HOLD_TICKS, 0.62 * len(motion))
         if formed and stop - first >= needed:
             return slice(first, stop)
     return None

@@ -24,6 +24,7 @@ from handcue.gestures.taught.features import RATE
 from handcue.gestures.taught.learning import Learned, Sample, closest, guarded, learn
 from handcue.hand.recording import Recording
 from handcue.hand.skeleton import Hand
+from handcue.hand.trackers import MediaPipe
 
 MAX_GESTURES, MAX_EXAMPLES = 200, 100
 _MAX_BACKGROUND_S = 2 * 3600
@@ -178,7 +179,7 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
             if own != hand and (alone := learn([motion])).is_sideways:
                 motion = alone.reversed_sideways().samples[0].motion
             motions.append(motion)
-        return learn(motions)
+        return learn(motions, isinstance(self[name][0].tracker, MediaPipe))
 
     def _check_has(self, name: str) -> None:
         if name not in self:

@@ -15,6 +15,7 @@ from handcue.hand.skeleton import TIPS
 
 # A movement's distance is about 1 for a still hand. Its threshold grows with its examples' spread.
 _BASE, _SLOPE, _HIGHEST, _LONE, _OUTLIER = 0.46, 0.6, 0.85, 0.7, 1.0
+_CAMERA_SLACK = 0.15
 _POSE_THRESHOLD, _REST_SHARE = 0.17, 0.4
 _SMALL_BURST_PENALTY = 0.25
 _CLEARANCE = 0.9
@@ -68,11 +69,13 @@ class Learned:
         return replace(self, samples=tuple(samples))
 
 
-def learn(examples: Sequence[Motion]) -> Learned:
+def learn(examples: Sequence[Motion], filmed: bool = False) -> Learned:
     holds = list(map(cutting.held_pose, examples))
     if sum(hold is not None for hold in holds) * 2 > len(holds):
         return _pose(examples, holds)
-    return _movement(examples)
+    gesture = _movement(examples)
+    # A camera's errors drift from minute to minute, so examples agree more than later tries will.
+    return replace(gesture, threshold=min(gesture.threshold + _CAMERA_SLACK * filmed, _HIGHEST))
 
 
 def _pose(examples: Sequence[Motion], holds: list[slice | None]) -> Learned:
@@ -129,7 +132,7 @@ def _movement(examples: Sequence[Motion]) -> Learned:
             Templates([s.features() for s in kept]).scan([runs[s.example] for s in kept])[0].min(1)
         )
         nearest = float(np.median((apart + np.diag([np.inf] * len(kept))).min(1)))
-        threshold = min(_BASE + _SLOPE * nearest, _HIGHEST)
+        threshold = _BASE + _SLOPE * nearest
     return Learned(kept, threshold, 0, any(returns), tuple(outliers))
 
 

@@ -1,0 +1,99 @@
+"""ResNet-34 features of the pictures around the wrists, for the body-plus-image variant."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image, ImageDraw, ImageOps
+
+from handcue.body.figure import WRISTS, Figure
+from handcue.errors import InputError
+from handcue.fingers.drawing import draw_hand
+from handcue.formats.bodies.collection import Take
+from handcue.formats.video.movie import read_movie
+from handcue.hand.skeleton import Floats
+from handcue.hand.trackers import MediaPipe
+from handcue.training.resnet import ResNet
+
+_PIXELS, _EVERY_S, _BATCH = 64, 0.1, 128
+_SIDE_IN_SHOULDERS = 1.3
+_Crop = tuple[int, int, Image.Image]
+"""A frame, a side, and that hand's picture."""
+
+
+class CropReader:
+    """Gives (T, 2, 512). A crop stands for a tenth of a second; an unseen hand gives zeros."""
+
+    def __init__(self, weights: Path | None = None) -> None:
+        self._network = ResNet(34).eval()
+        self._network.load_imagenet(weights)
+
+    def of_take_video(self, take: Take) -> Floats:
+        if take.camera is None:
+            raise InputError(f"{take.path}: a rig has no video; train with images on landmarks")
+        return self.of_video(take.path.with_suffix(".mp4"), take.figure, take.camera)
+
+    def of_video(self, video: Path, figure: Figure, camera: MediaPipe) -> Floats:
+        """The video's first frame goes with the landmarks' time 0."""
+
+        def crops() -> Iterator[_Crop]:
+            frames, half = list(_chosen(figure)), _side(figure) / 2
+            for time, picture in read_movie(video):
+                while frames and figure.times[frames[0]] <= time + 0.01:
+                    frame, image = frames.pop(0), Image.fromarray(picture())
+                    image = ImageOps.mirror(image) if camera.mirrored else image
+                    for side, (x, y, _) in enumerate(figure.body[frame, WRISTS]):
+                        x, y = x % 1 if camera.mirrored else x, -y
+                        if 0 <= x <= 1 and 0 <= y <= image.height / image.width:
+                            box = image.width * np.array([x - half, y - half, x + half, y + half])
+                            yield frame, side, image.crop(tuple(box)).resize((_PIXELS, _PIXELS))
+            if len(frames) * _EVERY_S > 1:
+                raise InputError(
+                    f"{video}: ends {len(frames) * _EVERY_S:.0f} s before the landmarks"
+                )
+
+        return self._features(crops(), figure)
+
+    def of_drawn_take(self, take: Take) -> Floats:
+        """Synthetic crops, drawn from the true hands."""
+        figure, hands = take.figure, take.figure.hands
+        assert hands is not None
+        scale = _PIXELS / _side(figure)
+
+        def crops() -> Iterator[_Crop]:
+            for frame, side in itertools.product(_chosen(figure), (0, 1)):
+                pixels = (hands[frame, side] - figure.body[frame, WRISTS][side]) * (
+                    scale,
+                    -scale,
+                    1,
+                )
+                if np.isfinite(pixels).all():
+                    image = Image.new("RGB", (_PIXELS, _PIXELS))
+                    draw_hand(ImageDraw.Draw(image), pixels + (_PIXELS / 2, _PIXELS / 2, 0), 2)
+                    yield frame, side, image
+
+        return self._features(crops(), figure)
+
+    @torch.inference_mode()
+    def _features(self, crops: Iterable[_Crop], figure: Figure) -> Floats:
+        features = np.zeros((len(figure.times), 2, self._network.outputs), np.float32)
+        crops = iter(crops)
+        while batch := list(itertools.islice(crops, _BATCH)):
+            frames, sides, images = zip(*batch, strict=True)
+            pixels = torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2) / 255
+            features[frames, sides] = self._network(pixels).numpy()
+        chosen = _chosen(figure)
+        return features[
+            chosen[np.interp(range(len(features)), chosen, range(len(chosen))).round().astype(int)]
+        ]
+
+
+def _chosen(figure: Figure) -> np.ndarray:
+    return np.unique((figure.times + 1e-3) // _EVERY_S, return_index=True)[1]
+
+
+def _side(figure: Figure) -> float:
+    across = (figure.body[:, 0] - figure.body[:, 1])[:, :2]
+    return _SIDE_IN_SHOULDERS * float(np.nanmedian(np.linalg.norm(across, axis=1)))

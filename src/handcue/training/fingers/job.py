@@ -1,0 +1,164 @@
+"""Training runs for finger models."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from handcue.errors import InputError
+from handcue.fingers import view as layout
+from handcue.fingers.model import FingerInfo, FingerModel
+from handcue.formats.bodies.collection import Take
+from handcue.formats.bodies.windows import Windows
+from handcue.hand.skeleton import Floats
+from handcue.network_file import FINGER_KEY
+from handcue.training.export import to_onnx
+from handcue.training.fingers.batches import Ticks, own_batch
+from handcue.training.fingers.body2hands import WINDOW, Body2Hands, Critic, paper_loss
+from handcue.training.fingers.network import FingerNetwork
+from handcue.training.loop import Job, Trainer
+
+_PAPER_BATCH = 64
+_TUNING_RATE_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Recipe:
+    data: str
+    steps: int
+    """Of each network, where there are several."""
+    start: FingerModel | None = None
+    """A model to fine-tune."""
+    adversarial: float = 0.0
+
+    def rate(self, usual: float) -> float:
+        return usual * (_TUNING_RATE_SHARE if self.start else 1)
+
+
+def train_ours(takes: Sequence[Take], recipe: Recipe, job: Job) -> FingerModel:
+    torch.manual_seed(job.seed)
+    network, ticks = FingerNetwork(), Ticks(takes)
+    sample = [own_batch(ticks, network.rate, np.random.default_rng(seed)) for seed in range(12)]
+    network.fit(*(torch.tensor(np.concatenate([batch[i] for batch in sample])) for i in (0, 1)))
+
+    info = FingerInfo("handcue", network.rate, network.reach)
+    trainer = _trainer(network, network, info, recipe, job, ticks.inputs, len(network.members))
+
+    def loss(member: nn.Module, rng: np.random.Generator) -> Tensor:
+        batch = own_batch(ticks, network.rate, rng)
+        inputs, hands, weights, inside = (torch.from_numpy(a).to(trainer.device) for a in batch)
+        made = network.of_rows(inputs, [member], inside[..., None], trainer.dtype)
+        return (_errors(made, hands, inputs[..., layout.FILMED.start]) * weights).mean()
+
+    for member in network.members:
+        trainer.run(partial(loss, member), recipe.steps, recipe.rate(3e-3), weight_decay=0.1)
+    return _finished(network, info, trainer)
+
+
+def train_paper(
+    data: Sequence[Take] | Windows, recipe: Recipe, job: Job, images: Sequence[Floats] | None = None
+) -> FingerModel:
+    """`images` is each take's features, for the body-plus-image variant."""
+    torch.manual_seed(job.seed)
+    info = FingerInfo("body2hands", Body2Hands.rate, Body2Hands.reach, images is not None)
+    if isinstance(data, Windows):
+        info, count = replace(info, images=data.images is not None, windows=True), len(data.body)
+
+        def draw(rng: np.random.Generator) -> tuple[Floats, Floats]:
+            rows = rng.integers(count, size=_PAPER_BATCH)
+            return data.inputs(rows), data.hands[rows]
+    else:
+        ticks = Ticks(data, images)
+        count = len(ticks.inputs) // WINDOW
+
+        def draw(rng: np.random.Generator) -> tuple[Floats, Floats]:
+            rows, _, _ = ticks.windows(_PAPER_BATCH, np.arange(WINDOW) - WINDOW / 2, rng)
+            return ticks.inputs[rows], ticks.hands[rows].reshape(_PAPER_BATCH, WINDOW, -1)
+
+    network = Body2Hands(info)
+    critic, epoch_steps = Critic(network.hand_size), count // _PAPER_BATCH + 1
+    sample = [draw(np.random.default_rng(seed)) for seed in range(8)]
+    network.inputs.fit(torch.cat([network.split(torch.tensor(batch[0]))[0] for batch in sample]))
+    network.outputs.fit(torch.cat([torch.tensor(batch[1]) for batch in sample]))
+
+    trainer = _trainer(network, nn.ModuleList([network, critic]), info, recipe, job, sample[0][0])
+
+    def loss(rng: np.random.Generator) -> Tensor:
+        inputs, hands = (torch.from_numpy(a).float().to(trainer.device) for a in draw(rng))
+        with trainer.autocast():
+            made = network.standard(inputs)
+        third_epoch = trainer.step // epoch_steps % 3 == 0
+        return paper_loss(
+            made.float(), network.outputs(hands), critic, recipe.adversarial, third_epoch
+        )
+
+    trainer.run(loss, recipe.steps, recipe.rate(1e-3))
+    return _finished(network, info, trainer)
+
+
+def _trainer(
+    network: nn.Module,
+    trained: nn.Module,
+    info: FingerInfo,
+    recipe: Recipe,
+    job: Job,
+    sample: Floats,
+    rounds: int = 1,
+) -> Trainer:
+    if recipe.start:
+        _load_weights(network, info, recipe.start)
+    parts = info, recipe.adversarial, recipe.start and recipe.start.info, sample[::50]
+    return Trainer(trained, job, rounds * recipe.steps, parts, recipe.data)
+
+
+def _finished(network: nn.Module, info: FingerInfo, trainer: Trainer) -> FingerModel:
+    notes = {FINGER_KEY: replace(info, training=trainer.about).to_json()}
+    inputs = {"inputs": torch.zeros(1, WINDOW, *info.sizes[:2])}
+    content = to_onnx(copy.deepcopy(network).cpu(), inputs, ["hands"], notes, 1, keep_names=True)
+    trainer.finish(lambda: content)
+    return FingerModel(content)
+
+
+def _load_weights(network: nn.Module, info: FingerInfo, start: FingerModel) -> None:
+    if (start.info.method, start.info.sizes) != (info.method, info.sizes):
+        raise InputError("--from names a model of another method, or with other inputs")
+    stored = onnx.load_model_from_string(start.content).graph.initializer
+    weights = {w.name: torch.tensor(onnx.numpy_helper.to_array(w)) for w in stored}
+    missing = network.load_state_dict(weights, strict=False).missing_keys
+    if any(not name.endswith("num_batches_tracked") for name in missing):
+        raise InputError("--from names a model whose layers differ from this release's")
+
+
+def _errors(made: Tensor, true: Tensor, filmed: Tensor) -> Tensor:
+    """Each tick's error in what its kind of file will keep: points if filmed, else angles."""
+    gaps = (made - true.nan_to_num()) * true.isfinite()
+    shapes = [
+        hands[..., layout.SHAPE].unflatten(-1, (-1, 3)) for hands in (made, true.nan_to_num())
+    ]
+    placed = [
+        shape @ _palm_rows(hands)
+        for shape, hands in zip(shapes, (made, true.nan_to_num()), strict=True)
+    ]
+
+    def distance(vectors: Tensor) -> Tensor:
+        return (vectors.square().sum(-1) + 1e-4).sqrt()
+
+    points = distance(placed[0] - placed[1]).mean(-1) + 1.5 * distance(shapes[0] - shapes[1]).mean(
+        -1
+    )
+    angles, turn = gaps[..., layout.ANGLES].abs().mean(-1), distance(gaps[..., layout.TURN])
+    on_film = points + 0.2 * distance(gaps[..., layout.ROOT]) + 0.15 * turn + 0.5 * angles
+    return torch.lerp(6 * angles + 0.3 * turn, on_film, filmed)
+
+
+def _palm_rows(hands: Tensor) -> Tensor:
+    across, along = hands[..., layout.TURN].chunk(2, -1)
+    y = normalize(along, dim=-1)
+    z = normalize(torch.linalg.cross(across, y), dim=-1)
+    return torch.stack([torch.linalg.cross(y, z), y, z], -2)
