@@ -82,7 +82,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("rows", nargs="*", default=PAPER)
     parser.add_argument("--train-only", action="store_true")
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     warnings.simplefilter("ignore", handcue.InputWarning)
     args.folder.mkdir(exist_ok=True)
     for name in args.rows:

@@ -186,7 +186,7 @@ def server(data):
             halves = (np.median(delays[(when > seconds / 2) == late]) for late in (False, True))
             figures = (f"{1e3 * value:.2f} ms" for value in (*halves, np.quantile(delays, 0.99)))
             row(
-                f"frame to event, {clients} clients ({len(delays)} events): early and late median, 99%",
+                f"server, {clients} clients ({len(delays)} events): medians of each half, 99%",
                 *figures,
             )
 

@@ -5,7 +5,6 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib.metadata import version
 from typing import NoReturn
 
 from handcue.cli import convert, dataset, demo, detect, fingers, judge, live, teach, train
@@ -18,9 +17,17 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
+        from importlib.metadata import version  # too slow to import for every command
+
+        print(f"handcue {version('handcue')}")
+        parser.exit()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="handcue", description="Spot hand gestures, and give fingers to bodies.")
-    parser.add_argument("--version", action="version", version=f"handcue {version('handcue')}")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in (demo, live, detect, teach, fingers, convert, judge, train, dataset):
         module.register(commands)
@@ -37,6 +44,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (InputError, OSError) as error:
         named = isinstance(error, OSError) and error.filename
         say(f"handcue: {f'{error.filename}: {error.strerror}' if named else error}")  # type: ignore[union-attr]
+        return 1
+    except MemoryError:
+        say("handcue: out of memory; split the input into shorter files")
         return 1
     except KeyboardInterrupt:
         say("handcue: interrupted")

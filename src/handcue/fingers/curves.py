@@ -68,7 +68,8 @@ def closed(seen: Floats, guess: Floats, times: Floats, closing: Closing) -> Floa
         ends = gaps + way * distance[:, 0]
         value, beyond = (sampled(own, own_times, ends + way * step) for step in (0, _SPEED_S))
         carried = closing.momentum * distance * np.exp(-distance / _MOMENTUM_S) / _SPEED_S
-        curve = curve + share * (value + share * carried * (value - beyond))
+        pull = (share**2 * carried).astype(seen.dtype)
+        curve += share.astype(seen.dtype) * value + pull * (value - beyond)
     away = 1 / (1 / distances).sum(0)
     result[~known] = curve + away**2 / (away**2 + closing.give_way_s**2) * (guess[~known] - curve)
     return result

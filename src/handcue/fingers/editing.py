@@ -40,7 +40,7 @@ def add(
     model = load_finger_model(model)
     if isinstance(body, Landmarks):
         view = View(body.figure())
-        if not replace and np.isfinite(view.hands()).any():
+        if not replace and _seen(view).any():
             raise InputError(_HAS_FINGERS)
         joints = view.joints(guess_hands(view, model, images=images))
         joints[~_in_sight(view)] = np.nan
@@ -66,7 +66,7 @@ def fill(body: B, model: str | Path | FingerModel = "default", images: Floats | 
     model = load_finger_model(model)
     if isinstance(body, Landmarks):
         view = View(body.figure())
-        missing = np.isnan(view.hands()).any(-1) & _in_sight(view)[:, None]
+        missing = ~_seen(view) & _in_sight(view)[:, None]
         joints = filled_joints(view, view.figure.hands, guess_hands(view, model, images))
         return cast(B, body.with_hands(joints, missing))
     assert isinstance(body, Animation)
@@ -93,15 +93,13 @@ def fill(body: B, model: str | Path | FingerModel = "default", images: Floats | 
 def filled_joints(view: View, seen: Floats | None, hands: Floats) -> Floats:
     """A filmed figure's joints, (T, 2, 21, 3), without gaps."""
     assert seen is not None
-    anchors, times = view.anchors(), view.figure.times
-    both = (
-        np.reshape(joints - anchors, (len(times), 2, -1)) for joints in (seen, view.joints(hands))
-    )
-    sides = [
-        closed(own, guess, times, FILMED_GAPS)
-        for own, guess in zip(*(a.swapaxes(0, 1) for a in both), strict=True)
-    ]
-    return np.stack(sides, 1).reshape(seen.shape) + anchors
+    joints, times = view.joints(hands), view.figure.times
+    for side, anchors in enumerate(view.anchors().swapaxes(0, 1)):
+        own, guess = (np.reshape(j[:, side] - anchors, (len(times), -1)) for j in (seen, joints))
+        joints[:, side] = (
+            closed(own, guess, times, FILMED_GAPS).reshape(len(times), -1, 3) + anchors
+        )
+    return joints
 
 
 def filled_angles(view: View, seen: Floats, hands: Floats) -> Floats:
@@ -109,6 +107,11 @@ def filled_angles(view: View, seen: Floats, hands: Floats) -> Floats:
     times = view.figure.times
     sides = [closed(seen[:, s, ANGLES], hands[:, s, ANGLES], times, CAPTURED_GAPS) for s in (0, 1)]
     return np.stack(sides, 1).reshape(-1, 2, *LOWEST.shape).clip(LOWEST, HIGHEST)
+
+
+def _seen(view: View) -> NDArray[np.bool_]:
+    assert view.figure.hands is not None
+    return np.isfinite(view.figure.hands[:, :, 0, 0])
 
 
 def _in_sight(view: View) -> NDArray[np.bool_]:

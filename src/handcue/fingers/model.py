@@ -54,19 +54,20 @@ class FingerModel:
             self.info = FingerInfo(**about)
             if not (1 <= self.info.rate <= 240 and 0 <= self.info.reach <= _CHUNK_TICKS):
                 raise InputError("its rate or reach is out of range")
-            sides, inputs, outputs = self.info.sizes
-            if self.run(np.zeros((4, sides, inputs), np.float32)).shape != (4, sides, outputs):
-                raise InputError("its network does not fit its description")
+            self.run(
+                np.zeros((4, *self.info.sizes[:2]), np.float32)
+            )  # fails if the sizes are wrong
 
     def run(self, inputs: Floats) -> Floats:
         """(T, sides, C) in and out. Chunks overlap by the whole reach, so they leave no seams."""
-        reach, parts = self.info.reach, []
+        reach = self.info.reach
+        outputs = np.empty((len(inputs), *self.info.sizes[::2]), np.float32)
         for first in range(0, len(inputs), _CHUNK_TICKS):
             start = max(first - reach, 0)
             chunk = inputs[None, start : first + _CHUNK_TICKS + reach].astype(np.float32)
-            outputs = self._session.run(None, {"inputs": chunk})[0][0]
-            parts.append(outputs[first - start :][:_CHUNK_TICKS])
-        return np.concatenate(parts)
+            made = self._session.run(None, {"inputs": chunk})[0][0]
+            outputs[first : first + _CHUNK_TICKS] = made[first - start :][:_CHUNK_TICKS]
+        return outputs
 
 
 def load_finger_model(model: str | Path | FingerModel) -> FingerModel:

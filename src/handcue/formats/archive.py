@@ -6,8 +6,9 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from lzma import LZMAError
 from tokenize import TokenError
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,8 +17,17 @@ from handcue.errors import InputError
 from handcue.formats.text import check_size
 from handcue.hand.skeleton import Floats
 
+_ALWAYS_EXPANDED_BYTES, _MAX_EXPANSION = 256 * 2**20, 500
 ZIP_MAGIC = b"PK\x03\x04"
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError)
+ZIP_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    LZMAError,
+    EOFError,
+    NotImplementedError,
+    RuntimeError,
+    OSError,
+)
 NPY_ERRORS = (ValueError, EOFError, MemoryError, SyntaxError, TokenError, TypeError, OverflowError)
 
 
@@ -31,11 +41,21 @@ def damage_named() -> Iterator[None]:
         raise InputError("a damaged archive") from None
 
 
+def check_expansion(members: list[zipfile.ZipInfo]) -> None:
+    """A member is never read past the size that it declares, so those sizes can be trusted."""
+    size, packed = (sum(getattr(m, key) for m in members) for key in ("file_size", "compress_size"))
+    check_size(size)
+    if size > max(_ALWAYS_EXPANDED_BYTES, _MAX_EXPANSION * packed):
+        raise InputError(f"it expands {size // max(packed, 1)} times, which no recording does")
+
+
 class Archive:
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes | BinaryIO) -> None:
         with damage_named():
-            self._zip = zipfile.ZipFile(io.BytesIO(content))
-        check_size(sum(member.file_size for member in self._zip.infolist()))
+            self._zip = zipfile.ZipFile(
+                io.BytesIO(content) if isinstance(content, bytes) else content
+            )
+        check_expansion(self._zip.infolist())
         self._names = set(self._zip.namelist())
 
     def __contains__(self, key: str) -> bool:

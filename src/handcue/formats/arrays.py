@@ -1,10 +1,9 @@
 """NumPy arrays of landmarks, and handcue's own `.hands` file, which is an archive of them."""
 
-import io
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,9 +20,9 @@ FORMAT_VERSION = 1
 _HEADER = "handcue_recording"
 
 
-def parse_npy(content: bytes) -> Frames:
+def parse_npy(file: BinaryIO) -> Frames:
     try:
-        array = np.load(io.BytesIO(content), allow_pickle=False)
+        array = np.load(file, allow_pickle=False)
     except NPY_ERRORS:
         raise InputError("a damaged array, or one of Python objects, which is not loaded") from None
     fits = array.ndim == 2 and array.shape[1] % 3 == 0
@@ -32,7 +31,7 @@ def parse_npy(content: bytes) -> Frames:
         raise InputError(
             f"expected numbers in shape (frames, joints, 3), not {array.dtype} in {array.shape}"
         )
-    return Frames(array.reshape(len(array), -1, 3).astype(np.float64))
+    return Frames(array.reshape(len(array), -1, 3))
 
 
 def write(recording: Recording, path: str | Path) -> None:
@@ -42,8 +41,8 @@ def write(recording: Recording, path: str | Path) -> None:
     write_atomically(path, pack({_HEADER: header, **arrays}, compressed=True))
 
 
-def parse_saved(content: bytes) -> Recording:
-    archive = Archive(content)
+def parse_saved(file: BinaryIO) -> Recording:
+    archive = Archive(file)
     return recording_from(archive.header(_HEADER, "a recording", FORMAT_VERSION), archive)
 
 

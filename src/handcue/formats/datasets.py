@@ -10,13 +10,13 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from handcue.errors import InputError, InputWarning
-from handcue.formats.archive import ZIP_ERRORS
+from handcue.formats.archive import ZIP_ERRORS, check_expansion
 from handcue.formats.contests import CONTESTS, STREAMS_PER_PERSON, Contest
 from handcue.formats.download import cache_folder
 from handcue.formats.frames import ReadOptions
 from handcue.formats.reading import parse_recording, read
 from handcue.formats.spans import parse_spans, read_spans, stream_name
-from handcue.formats.text import check_size, naming, read_bytes
+from handcue.formats.text import naming, read_bytes
 from handcue.hand.event import Span
 from handcue.hand.recording import Recording
 
@@ -199,7 +199,7 @@ def list_files(path: Path) -> _Files:
                 members = [member for member in archive.infolist() if not member.is_dir()]
         except ZIP_ERRORS:
             raise InputError("not a folder or a whole zip archive") from None
-        check_size(sum(member.file_size for member in members))
+        check_expansion(members)
     return {PurePosixPath(m.filename): partial(_read_member, path, m.filename) for m in members}
 
 

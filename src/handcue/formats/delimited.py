@@ -1,13 +1,13 @@
 """Landmarks in CSV and its relatives, the two contests' row layouts among them."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from handcue.errors import InputError
 from handcue.formats import names
-from handcue.formats.frames import Frames, stated_hands
+from handcue.formats.frames import Frames, joined, stated_hands
 from handcue.formats.table import Table, split_cells
 from handcue.formats.times import parse_times
 from handcue.hand.skeleton import HANDS
@@ -19,9 +19,16 @@ _SHREC21_WIDTH = 20 * 7  # a position and a quaternion for each joint
 _SHREC22_WIDTH = 2 + 26 * 3  # the frame and the time come first
 
 
-def parse_delimited(text: str) -> Frames:
-    table = Table.parse(text, _MIN_COLUMNS)
-    if table.header and (hands := names.joint_columns(table.header)):
+def parse_delimited(blocks: Iterator[tuple[int, str]]) -> Frames:
+    line, text = next(blocks)
+    first = Table.parse(text, _MIN_COLUMNS, line)
+    later = (first.with_lines(text.splitlines(), line) for line, text in blocks)
+    tables = itertools.chain([first], (table for table in later if table.rows))
+    return joined(map(_frames, tables))
+
+
+def _frames(table: Table) -> Frames:
+    if table.header and (hands := names.joint_columns(tuple(table.header))):
         return _by_header(table, table.header, hands)
     if table.width == _SHREC21_WIDTH:
         return _shrec21(table.without_empty_rows())
@@ -40,19 +47,22 @@ def parse_delimited(text: str) -> Frames:
 
 def _shrec21(table: Table) -> Frames:
     values, _ = table.read([column for column in range(table.width) if column % 7 < 3])
-    joints = values.reshape(len(values), -1, 3)
+    joints = values.reshape(-1, 20, 3)
     return Frames(joints, ["right"] * len(joints), fps=SHREC21_FPS, tracker="leap-unity")
 
 
 def _shrec22(table: Table) -> Frames:
     values, _ = table.read(range(1, table.width))
-    joints, hands = values[:, 1:].reshape(len(values), -1, 3), ["right"] * len(values)
+    joints, hands = values[:, 1:].reshape(-1, 26, 3), ["right"] * len(values)
     return Frames(joints, hands, values[:, 0], tracker="mrtk", lines=table.line_numbers)
 
 
 def _column_of_sides(table: Table) -> int | None:
     """A column of any name that holds only left and right."""
-    rows = (split_cells(row, table.separator) for row in table.rows[:: len(table.rows) // 200 + 1])
+    sample = table.rows[:: len(table.rows) // 200 + 1]
+    if "left" not in "".join(sample).lower():
+        return None
+    rows = (split_cells(row, table.separator) for row in sample)
     for column, cells in enumerate(itertools.zip_longest(*rows, fillvalue="")):
         words = {cell.lower() for cell in cells} - set(names.MISSING)
         if words == set(HANDS):
@@ -83,7 +93,7 @@ def _by_header(
     values, words = table.read(columns, texts, triples=sizes == {1})
     rows = np.repeat(np.arange(len(values)), len(hands))
     frames = Frames(
-        values.reshape(len(rows), -1, 3), joint_keys=keys, lines=table.line_numbers[rows]
+        values.reshape(len(rows), len(keys), 3), joint_keys=keys, lines=table.line_numbers[rows]
     )
     if hand is not None and len(hands) == 1:
         frames.hands = stated_hands(words[hand], table.line_numbers)

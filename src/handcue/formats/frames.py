@@ -1,20 +1,23 @@
 """What a file holds, and how the user's options complete it into a recording."""
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from handcue.errors import FrameError, InputError, InputWarning
 from handcue.formats.names import MISSING, PALM_KEY, WRIST_KEY, parse_hand
+from handcue.formats.rows import Rows
 from handcue.hand.handedness import hand_by_shape
 from handcue.hand.recording import MAX_GAP_S, Recording
 from handcue.hand.skeleton import HANDS, Floats, Hand, checked_hand
 from handcue.hand.trackers import TRACKERS, MediaPipe, Tracker, resolve_tracker
 
 MAX_FPS = 2000
+_SAMPLED_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,26 @@ class Frames:
     lines: Sequence[int] | NDArray[np.intp] | None = None
 
 
+def joined(parts: Iterable[Frames]) -> Frames:
+    """The parts of one file, which all have the same fields."""
+    joints, rest = Rows(), []
+    for part in parts:
+        joints.add(part.joints)
+        rest.append(
+            replace(
+                part,
+                joints=np.empty(0),
+                hands=None if part.hands is None else np.asarray(part.hands, np.str_),
+            )
+        )
+    names = ("hands", "times", "frame_numbers", "facing", "lines")
+    present = [name for name in names if getattr(rest[0], name) is not None]
+    columns: dict[str, Any] = {
+        name: np.concatenate([getattr(part, name) for part in rest]) for name in present
+    }
+    return replace(rest[0], joints=joints.array(), **columns)
+
+
 def stated_hands(words: Sequence[object], lines: Sequence[int] | NDArray[np.intp]) -> list[str]:
     sides = {word: parse_hand(word) or "" for word in set(map(str, words))}
     for word, side in sides.items():
@@ -56,12 +79,13 @@ def to_recording(frames: Frames, options: ReadOptions) -> Recording:
         raise InputError("the file holds no frames")
     tracker = _choose_tracker(frames, options)
     joints = _in_tracker_order(frames, tracker)
-    if isinstance(tracker, MediaPipe) and (np.abs(joints[..., :2]) > 5).mean() > 0.25:
+    sample = np.abs(joints[:: len(joints) // _SAMPLED_ROWS + 1])
+    if isinstance(tracker, MediaPipe) and (sample[..., :2] > 5).mean() > 0.25:
         raise InputError(
             "MediaPipe landmarks lie between 0 and 1, and these do not: "
             "divide x and z by the image's width and y by its height, or check --tracker"
         )
-    if tracker.name == "leap" and 0 < np.nanmax(np.abs(joints), initial=0) < 5:
+    if tracker.name == "leap" and 0 < np.nanmax(sample, initial=0) < 5:
         raise InputError("a Leap gives millimetres, and these are not; check --tracker")
     rows, hands = _assign_hands(
         frames, joints, tracker, options.hand and checked_hand(options.hand)
@@ -105,7 +129,8 @@ def _in_tracker_order(frames: Frames, tracker: Tracker) -> Floats:
         # Every tracker puts its wrist and palm first, and then the fingers from the thumb.
         order = [roots.get(PALM_KEY, 0)] * max(tracker.canonical_joints[1], 1)
         order[tracker.canonical_joints[0]] = roots.get(WRIST_KEY, 0)
-        joints = joints[:, [*order, *range(len(roots), len(keys))]]
+        order += range(len(roots), len(keys))
+        joints = joints if order == list(range(len(keys))) else joints[:, order]
     if joints.shape[1] != tracker.joint_count:
         raise InputError(
             f"the file has {frames.joints.shape[1]} joints, but {tracker.name} has "
@@ -123,7 +148,9 @@ def _assign_hands(
     groups = [str(mark) for mark in np.unique(marks[seen] if seen.any() else marks)]
     sides: dict[str, Hand | None] = {group: parse_hand(group) for group in groups}
     for group in groups:
-        sides[group] = sides[group] or hand_by_shape(joints[seen & (marks == group)], tracker)
+        own = np.flatnonzero(seen & (marks == group))
+        sample = own[:: len(own) // _SAMPLED_ROWS + 1]
+        sides[group] = sides[group] or hand_by_shape(joints[sample], tracker)
     if len(groups) == 1:
         if chosen and parse_hand(groups[0]) not in (None, chosen):
             message = f"a file has only a {groups[0]} hand; it is read as the {chosen}, as asked"

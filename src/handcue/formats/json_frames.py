@@ -12,6 +12,8 @@ from handcue.errors import InputError
 from handcue.formats import names
 from handcue.formats.frames import Frames, stated_hands
 from handcue.formats.leap import is_leap_message, parse_leap
+from handcue.formats.rows import Rows
+from handcue.formats.text import MAX_VALUE_CHARS
 from handcue.formats.times import parse_times
 from handcue.hand.skeleton import HANDS, Floats
 
@@ -25,21 +27,38 @@ def looks_like_json(text: str) -> bool:
     )
 
 
-def json_objects(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
+def json_objects(blocks: Iterator[tuple[int, str]]) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object with the line where it, or the list around it, begins."""
-    decoder, position, line = json.JSONDecoder(), 0, 1
-    while (gap := _BETWEEN_VALUES.match(text, position)) and gap.end() < len(text):
-        line += gap[0].count("\n")
-        try:
-            value, position = decoder.raw_decode(text, gap.end())
-        except json.JSONDecodeError as error:
-            raise InputError(f"line {error.lineno}: broken JSON: {error.msg}") from None
-        except (RecursionError, ValueError):
-            raise InputError(f"line {line}: JSON too deep or too large") from None
-        if not isinstance(value, dict | list):
-            raise InputError(f"line {line}: expected a JSON object for each row")
-        yield from ((line, row) for row in _rows(value))
-        line += text.count("\n", gap.end(), position)
+    decoder = json.JSONDecoder()
+    for first, text in blocks:
+        position, line = 0, first
+        while (gap := _BETWEEN_VALUES.match(text, position)) and gap.end() < len(text):
+            try:
+                value, position = decoder.raw_decode(text, gap.end())
+            except json.JSONDecodeError as error:
+                if error.pos >= len(text.rstrip()) and (more := _doubling(text, blocks)):
+                    text += more  # the value goes on past this block
+                    continue
+                raise InputError(
+                    f"line {first + error.lineno - 1}: broken JSON: {error.msg}"
+                ) from None
+            except (RecursionError, ValueError):
+                raise InputError(f"line {line}: JSON too deep or too large") from None
+            line += gap[0].count("\n")
+            if not isinstance(value, dict | list):
+                raise InputError(f"line {line}: expected a JSON object for each row")
+            yield from ((line, row) for row in _rows(value))
+            line += text.count("\n", gap.end(), position)
+
+
+def _doubling(text: str, blocks: Iterator[tuple[int, str]]) -> str:
+    """About as much again, so that parsing a long value afresh each time stays linear."""
+    more = ""
+    while len(more) < len(text) and (block := next(blocks, None)):
+        more += block[1]
+    if more and len(text) > MAX_VALUE_CHARS:
+        raise InputError(f"one JSON value is over {MAX_VALUE_CHARS >> 20} MB; write JSON Lines")
+    return more
 
 
 def _rows(value: Any) -> Iterator[dict[str, Any]]:
@@ -62,13 +81,13 @@ def _rows(value: Any) -> Iterator[dict[str, Any]]:
         yield value
 
 
-def parse_json(text: str) -> Frames:
-    lines, joints, facings = [], [], []
+def parse_json(blocks: Iterator[tuple[int, str]]) -> Frames:
+    lines, joints, facings = [], Rows(), Rows()
     times: list[object] = []
     hands: list[object] = []
     numbers: list[object] = []
     keys, unit, about = None, 1.0, dict[str, Any]()
-    objects = json_objects(text)
+    objects = json_objects(blocks)
     for line, row in objects:
         if is_leap_message(row):
             return parse_leap([(line, row)], objects)
@@ -86,25 +105,26 @@ def parse_json(text: str) -> Frames:
                     list(named),
                     [source[name] for axes in named.values() for name in axes],
                 )
-            joints.append(_points(value))
-            facings.append(_points(row.get(roles.get("facing", ""))))
+            points, facing = _points(value), _points(row.get(roles.get("facing", "")))
         except (TypeError, ValueError, KeyError, OverflowError):
             raise InputError(f"line {line}: each joint must be three numbers") from None
+        _add(joints, points, line)
+        _add(facings, facing, line)
         unit = names.unit_of(roles["time"]) if "time" in roles else unit
         for values, role in ((times, "time"), (hands, "hand"), (numbers, "frame")):
             values.append(row.get(roles.get(role, "")))
         lines.append(line)
-    if all(points is None for points in joints):
+    if joints.shape is None:
         raise InputError('no row has joints, such as "joints": [[x, y, z], ...]')
-    frames = Frames(_stack(joints, lines), stated_hands(hands, lines), tracker=about.get("tracker"))
+    frames = Frames(joints.array(), stated_hands(hands, lines), tracker=about.get("tracker"))
     frames.fps = fps if isinstance(fps := about.get("fps"), int | float) else None
     frames.joint_keys, frames.lines = keys, lines
     if any(time is not None for time in times):
         frames.times = parse_times(times, unit, lambda row: f"line {lines[row]}")
     elif None not in numbers:
         frames.frame_numbers = parse_times(numbers, 1, lambda row: f"line {lines[row]}")
-    if any(facing is not None for facing in facings):
-        frames.facing = _stack(facings, lines)[:, 0]
+    if facings.shape:
+        frames.facing = facings.array()[:, 0]
     return frames
 
 
@@ -145,12 +165,10 @@ def _points(value: Any) -> Floats | None:
     return points.reshape(-1, 3)
 
 
-def _stack(rows: list[Floats | None], lines: list[int]) -> Floats:
-    count = len(next(row for row in rows if row is not None))
-    stacked = np.full((len(rows), count, 3), np.nan)
-    for index, row in enumerate(rows):
-        if row is not None:
-            if len(row) != count:
-                raise InputError(f"line {lines[index]}: has {len(row)} points, not {count}")
-            stacked[index] = row
-    return stacked
+def _add(rows: Rows, points: Floats | None, line: int) -> None:
+    if points is None:
+        rows.add_gaps(1)
+    elif rows.shape in (None, points.shape):
+        rows.add(points[None])
+    else:
+        raise InputError(f"line {line}: has {len(points)} points, not {(rows.shape or [0])[0]}")

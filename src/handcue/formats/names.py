@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from handcue.errors import InputError
@@ -108,7 +108,8 @@ def parse_joint(name: str) -> JointName | None:
     return JointName(group, key, "xyz".index(axes[0]) if axes else None)
 
 
-def joint_columns(names: Sequence[str]) -> dict[str, dict[tuple[int, ...], list[int]]]:
+@functools.lru_cache(maxsize=16)
+def joint_columns(names: tuple[str, ...]) -> dict[str, dict[tuple[int, ...], list[int]]]:
     """For each hand's joints in order, their columns: x, y and z, or one that holds all three."""
     found: dict[str, dict[tuple[int, ...], dict[int | None, int]]] = {}
     for column, name in enumerate(names):

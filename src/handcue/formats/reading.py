@@ -1,14 +1,17 @@
 """One `read` in front of every recording format."""
 
+import io
+import itertools
 from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
 from handcue.formats.archive import ZIP_MAGIC
 from handcue.formats.arrays import NPY_MAGIC, parse_npy, parse_saved
 from handcue.formats.delimited import parse_delimited
 from handcue.formats.frames import Frames, ReadOptions, to_recording
 from handcue.formats.json_frames import looks_like_json, parse_json
-from handcue.formats.text import decode, naming, read_bytes
+from handcue.formats.text import naming, open_checked, peek, text_blocks
 from handcue.formats.video.movie import ENDINGS
 from handcue.hand.recording import Recording
 from handcue.hand.skeleton import Hand
@@ -33,20 +36,22 @@ def read(
             Path(path), mirrored=isinstance(tracker, MediaPipe) and tracker.mirrored
         )
         return recording.of_hand(hand) if hand else recording
-    with naming(path):
-        return parse_recording(read_bytes(path), ReadOptions(tracker, fps, hand))
+    with naming(path), open_checked(path) as file:
+        return parse_recording(file, ReadOptions(tracker, fps, hand))
 
 
-def parse_recording(content: bytes, options: ReadOptions) -> Recording:
-    if content.startswith(ZIP_MAGIC):
-        saved = parse_saved(content)
+def parse_recording(content: bytes | BinaryIO, options: ReadOptions) -> Recording:
+    file = io.BytesIO(content) if isinstance(content, bytes) else content
+    start = peek(file)
+    if start.startswith(ZIP_MAGIC):
+        saved = parse_saved(file)
         if options == ReadOptions():
             return saved
         frames = Frames(saved.joints, saved.hand, saved.times, facing=saved.facing)
         return to_recording(replace(frames, tracker=saved.tracker), options)
-    if content.startswith(NPY_MAGIC):
-        return to_recording(parse_npy(content), options)
-    text = decode(content)
-    return to_recording(
-        parse_json(text) if looks_like_json(text) else parse_delimited(text), options
-    )
+    if start.startswith(NPY_MAGIC):
+        return to_recording(parse_npy(file), options)
+    blocks = text_blocks(file)
+    first = next(blocks)
+    parse = parse_json if looks_like_json(first[1]) else parse_delimited
+    return to_recording(parse(itertools.chain([first], blocks)), options)

@@ -38,7 +38,7 @@ def parse_spans(content: bytes, source: str) -> SpanFile:
     text = decode(content) if content.strip() else ""
     lines = text.splitlines()
     if not text or looks_like_json(text):
-        spans = SpanFile(_from_rows(json_objects(text)), in_frames=False)
+        spans = SpanFile(_from_rows(json_objects(iter([(1, text)]))), in_frames=False)
     elif (header := _find_header(lines)) is not None:
         spans = SpanFile(_from_rows(_table_rows(lines, header)), in_frames=False)
     else:

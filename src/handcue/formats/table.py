@@ -2,8 +2,8 @@
 
 import csv
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 # The comma comes last because it may also be the decimal mark.
 _SEPARATORS = "\t;|,"
 _SNIFFED_LINES = 200
-_BATCH_LINES = 20_000
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}(]?[.,]?\d[\d.,/ eE+\-)]*|nan", re.IGNORECASE)
 
 
@@ -53,9 +52,10 @@ class Table:
     rows: list[str]
     line_numbers: NDArray[np.intp]
     separator: str
+    header_line: str | None = None
 
     @classmethod
-    def parse(cls, text: str, min_width: int) -> "Table":
+    def parse(cls, text: str, min_width: int, first_line: int = 1) -> "Table":
         """The table begins at the first line with `min_width` filled cells."""
         lines = text.splitlines()
         first_filled = next((i for i, line in enumerate(lines) if _has_numbers(line, min_width)), 0)
@@ -76,25 +76,41 @@ class Table:
             # Frames from before the hand was first seen are nearly empty, but they are frames.
             while first and _is_sparse_row(lines[first - 1], separator, width):
                 first -= 1
-        kept = [
-            index
-            for index in range(first + has_header, len(lines))
-            if (line := lines[index])
-            and not line.isspace()
-            and not (line[0] == "#" and line.count(separator) < width - 1)  # #REF! is no comment
-            and not (has_header and line == lines[first])
-        ]
-        if has_header and kept and _is_units_row(split_cells(lines[kept[0]], separator)):
-            del kept[0]
-        if not kept:
+        header, header_line = (cells[:width], lines[first]) if has_header else (None, None)
+        layout = cls(header, width, [], np.empty(0, np.intp), separator, header_line)
+        table = layout.with_lines(lines[first:], first_line + first)
+        if has_header and table.rows and _is_units_row(split_cells(table.rows[0], separator)):
+            table = table._select(range(1, len(table.rows)))
+        if not table.rows:
             raise InputError("the table has no rows below its header")
-        header = cells[:width] if has_header else None
-        return cls(header, width, [lines[i] for i in kept], np.array(kept) + 1, separator)
+        return table
+
+    def with_lines(self, lines: list[str], first_line: int) -> "Table":
+        """The same layout with other rows, for a long file that is read in blocks."""
+        separator = self.separator
+        lines = [" ".join(line.split()) for line in lines] if separator == " " else lines
+        table = replace(self, rows=lines, line_numbers=first_line + np.arange(len(lines)))
+        return table._select(
+            index
+            for index, line in enumerate(lines)
+            if line
+            and not line.isspace()
+            and not (
+                line[0] == "#" and line.count(separator) < self.width - 1
+            )  # #REF! is no comment
+            and line != self.header_line
+        )
 
     def without_empty_rows(self) -> "Table":
-        kept = [index for index, row in enumerate(self.rows) if row.strip(self.separator + ' "')]
-        rows = [self.rows[index] for index in kept]
-        return Table(self.header, self.width, rows, self.line_numbers[kept], self.separator)
+        return self._select(
+            i for i, row in enumerate(self.rows) if row.strip(self.separator + ' "')
+        )
+
+    def _select(self, indices: Iterable[int]) -> "Table":
+        kept = list(indices)
+        return replace(
+            self, rows=[self.rows[i] for i in kept], line_numbers=self.line_numbers[kept]
+        )
 
     def place(self, row: int, column: int) -> str:
         name = repr(self.header[column]) if self.header else column + 1
@@ -107,26 +123,20 @@ class Table:
 
         With `triples`, each cell holds a point such as "(1/ 2/ 3)" and gives three numbers.
         """
-        values = np.empty((len(self.rows), len(numbers) * (3 if triples else 1)))
-        words: dict[int, list[str]] = {column: [] for column in texts}
-        for first in range(0, len(self.rows), _BATCH_LINES):
-            cells = self._cells(first, max([*numbers, *texts]))
-            for column in texts:
-                words[column] += cells[:, column].fill_null("").str.strip_chars().to_list()
-            if numbers:
-                values[first : first + len(cells)] = self._numbers(cells, numbers, first, triples)
-        return values, words
+        cells = self._cells(max([*numbers, *texts]))
+        words = {c: cells[:, c].fill_null("").str.strip_chars().to_list() for c in texts}
+        return self._numbers(cells, numbers, triples), words
 
-    def _cells(self, first: int, last_needed: int) -> "pl.DataFrame":
+    def _cells(self, last_needed: int) -> "pl.DataFrame":
         import polars as pl  # slow to import, and not needed for live use
 
-        rows = self.rows[first : first + _BATCH_LINES]
+        rows = self.rows
         for index, row in enumerate(rows):
             count = row.count(self.separator) + 1
             if count != self.width and (
                 count > self.width + 1 or count <= last_needed or row[-1] != self.separator
             ):
-                self._check_width(first + index, last_needed)
+                self._check_width(index, last_needed)
         names = self.separator.join(map(str, range(self.width + 1)))
         try:
             return pl.read_csv(
@@ -137,7 +147,7 @@ class Table:
             )
         except pl.exceptions.PolarsError:
             broken = next((i for i, row in enumerate(rows) if row.count('"') % 2), 0)
-            raise InputError(f"line {self.line_numbers[first + broken]}: broken quotes") from None
+            raise InputError(f"line {self.line_numbers[broken]}: broken quotes") from None
 
     def _check_width(self, row: int, last_needed: int) -> None:
         cells = split_cells(self.rows[row], self.separator)
@@ -148,9 +158,7 @@ class Table:
                 f"line {self.line_numbers[row]}: has {len(cells)} cells, not {self.width}"
             )
 
-    def _numbers(
-        self, cells: "pl.DataFrame", columns: Sequence[int], first: int, triples: bool
-    ) -> Floats:
+    def _numbers(self, cells: "pl.DataFrame", columns: Sequence[int], triples: bool) -> Floats:
         import polars as pl
 
         # One long column costs a few calls, where hundreds of short ones would cost hundreds.
@@ -174,9 +182,13 @@ class Table:
             bad = (values.is_null() & ~tidy.is_in(MISSING)).arg_true()
             if len(bad):
                 column, row = divmod(bad[0] % (len(cells) * len(columns)), len(cells))
-                place = self.place(first + row, columns[column])
+                place = self.place(row, columns[column])
                 raise InputError(f"{place}: {text[bad[0]][:40]!r} is not a number")
-        return values.to_numpy().reshape(parts, len(columns), -1).T.reshape(len(cells), -1)
+        return (
+            values.to_numpy()
+            .reshape(parts, len(columns), len(cells))
+            .T.reshape(len(cells), parts * len(columns))
+        )
 
 
 def _has_numbers(line: str, count: int) -> bool:

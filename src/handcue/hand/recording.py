@@ -39,8 +39,9 @@ class Recording:
     ) -> None:
         times = np.asarray(times, dtype=np.float64)
         hand = np.asarray(hand, dtype=np.str_)
+        single = isinstance(joints, np.ndarray) and joints.dtype == np.float32
         vars(self).update(
-            joints=np.asarray(joints, dtype=np.float64),
+            joints=np.asarray(joints, dtype=np.float32 if single else np.float64),
             times=times,
             tracker=resolve_tracker(tracker),
             hand=np.broadcast_to(hand, times.shape) if hand.ndim == 0 else hand,

@@ -54,9 +54,12 @@ class Landmarks:
 
     def figure(self) -> Figure:
         """Trackers also write a lost point as zeros."""
-        body, hands = self.body * self._to_figure, self.hands * self._to_figure
+        body, hands = (
+            np.multiply(a, self._to_figure, dtype=np.float32) for a in (self.body, self.hands)
+        )
         body[~(np.isfinite(body).all(-1) & body.any(-1))] = np.nan
-        hands[~(np.isfinite(hands).all((2, 3)) & np.ptp(hands, axis=2).any(-1))] = np.nan
+        flat = hands.reshape(len(hands), 2, -1)
+        hands[~(np.isfinite(flat).all(-1) & (flat[..., 3:] != flat[..., :-3]).any(-1))] = np.nan
         if not np.isfinite(body[:, : HIPS.start]).all((1, 2)).any():
             raise InputError("no frame has both shoulders, elbows and wrists")
         return Figure(self.times, body, True, hands=hands)
@@ -64,7 +67,7 @@ class Landmarks:
     def with_hands(self, hands: Floats, where: np.typing.NDArray[np.bool_]) -> "Landmarks":
         """A copy that takes a figure's `hands` in the frames and sides of `where`."""
         changed = self.hands.copy()
-        changed[where] = (hands / self._to_figure)[where]
+        changed[where] = hands[where] / self._to_figure
         return replace(self, hands=changed)
 
     def encode(self) -> Iterator[bytes]:
