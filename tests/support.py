@@ -1,5 +1,6 @@
 """Synthetic files and streams for the tests."""
 
+import json
 import zipfile
 
 import numpy as np
@@ -46,6 +47,19 @@ def csv_text(recording):
         cells = ("" if np.isnan(value) else f"{value:.5f}" for value in joints.flat)
         lines.append(f"{time:.4f},{hand}," + ",".join(cells))
     return "\n".join(lines) + "\n"
+
+
+def leap_text(recording):
+    fields = ("mcpPosition", "pipPosition", "dipPosition", "btipPosition")
+    messages = [{"serviceVersion": "2.3.1", "version": 6}]
+    for time, joints in zip(recording.times, recording.joints.tolist(), strict=True):
+        fingers = [
+            {"handId": 7, "type": f, **dict(zip(fields, joints[1 + 4 * f :], strict=False))}
+            for f in reversed(range(5))
+        ]
+        hands = [{"id": 7, "type": "right", "wrist": joints[0]}]
+        messages.append({"timestamp": round(time * 1e6), "hands": hands, "pointables": fingers})
+    return "\n".join(map(json.dumps, messages))
 
 
 def contest_rows(recording):

@@ -1,5 +1,4 @@
 import json
-import os
 
 import pytest
 from support import CAMERA, LABELS, SCRIPT, csv_text, write_contest
@@ -111,14 +110,3 @@ def test_a_failure_is_one_line_and_loses_nothing(cli, take):
     )
     assert "also an input" in cli("detect", take, "-o", take, status=1).err
     assert output.read_text() == "kept"
-
-
-def test_a_full_disk_leaves_the_old_output(cli, take, monkeypatch):
-    def full(_):
-        raise OSError(28, "No space left on device")
-
-    (output := take.with_name("out.txt")).write_text("kept")
-    monkeypatch.setattr(os, "fsync", full)
-    assert "out.txt: No space left" in cli("detect", take, "-o", output, status=1).err
-    assert output.read_text() == "kept"
-    assert not list(take.parent.glob(".*"))

@@ -96,6 +96,8 @@ def test_bad_messages_are_named_and_the_connection_goes_on(live):
         (frame | {"joints": [[1, 2, 3]]}, "(25, 3)"),
         (frame | {"joints": {"a": 1}}, "numbers"),
         (frame | {"time": 10**400}, "seconds"),
+        (frame | {"time": 1e30, "joints": perform([None]).recording.joints[0].tolist()}, "seconds"),
+        (frame | {"tracker": "mediapipe", "width": "a", "height": 9}, "pixels"),
         (frame | {"hand": []}, "left"),
         ({"type": "play", "label": {}}, "no gesture"),
         ({"type": "teach", "name": "x"}, "record an example"),

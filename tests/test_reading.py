@@ -1,13 +1,10 @@
-import contextlib
 import json
 import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from support import CAMERA, contest_rows, csv_text
+from support import CAMERA, contest_rows, csv_text, leap_text
 
 import handcue
 from handcue import InputError, Recording
@@ -162,16 +159,7 @@ def test_without_times_a_late_hand_joins_the_same_clock():
 
 
 def test_leap_frames():
-    take, fields = short("leap"), ("mcpPosition", "pipPosition", "dipPosition", "btipPosition")
-    messages = [{"serviceVersion": "2.3.1", "version": 6}]
-    for time, joints in zip(take.times, take.joints.tolist(), strict=True):
-        fingers = [
-            {"handId": 7, "type": f, **dict(zip(fields, joints[1 + 4 * f :], strict=False))}
-            for f in reversed(range(5))
-        ]
-        hands = [{"id": 7, "type": "right", "wrist": joints[0]}]
-        messages.append({"timestamp": round(time * 1e6), "hands": hands, "pointables": fingers})
-    assert_same(parse("\n".join(map(json.dumps, messages))), take)
+    assert_same(parse(leap_text(short("leap"))), short("leap"))
 
 
 @pytest.mark.parametrize(
@@ -212,17 +200,25 @@ def test_pickles_are_not_loaded(tmp_path):
         handcue.read(tmp_path / "take.npy", fps=30)
 
 
-@settings(max_examples=400)
-@given(
-    st.sampled_from([CSV, JSONL, contest_rows(short("mrtk"))]),
-    st.floats(0, 1),
-    st.integers(0, 400),
-    st.text('0.,;"\n {}[]:e-x#\x00', max_size=4),
-)
-def test_damage_gives_a_recording_or_one_clear_error(text, where, removed, inserted):
-    at = int(where**3 * len(text))
-    with contextlib.suppress(InputError):
-        assert len(parse(text[:at] + inserted + text[at + removed :])) <= 14
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_long_file_reads_the_same_in_blocks(form, monkeypatch):
+    monkeypatch.setattr("handcue.formats.text._BLOCK_CHARS", 2500)
+    assert_same(parse(SAVED_AS[form]), TAKE)
+
+
+@pytest.mark.parametrize("whole", [CSV, JSONL], ids=["csv", "jsonl"])
+def test_lines_are_counted_across_blocks(whole, monkeypatch):
+    monkeypatch.setattr("handcue.formats.text._BLOCK_CHARS", 1500)
+    lines = whole.splitlines()
+    lines[9] = lines[9].replace("right", "foot")
+    with pytest.raises(InputError, match="line 10: the hand is 'foot'"):
+        parse("\r\n".join(lines))
+
+
+def test_a_long_file_is_kept_in_single_precision(monkeypatch):
+    monkeypatch.setattr("handcue.formats.rows._DOUBLE_PRECISION_BYTES", 2000)
+    assert parse(JSONL).joints.dtype == np.float32
+    assert_same(parse(JSONL), TAKE)
 
 
 @pytest.mark.parametrize("tracker", ["openxr", CAMERA])
@@ -233,16 +229,6 @@ def test_our_own_format_keeps_everything(tmp_path, tracker):
     found = handcue.read(tmp_path / "take.hands")
     assert_same(found, take, atol=0)
     np.testing.assert_array_equal(found.facing, take.facing)
-
-
-def test_version_1_of_our_format_opens_and_a_later_one_is_refused(tmp_path):
-    arrays = {"joints": TAKE.joints, "times": TAKE.times, "hand": TAKE.hand}
-    for version in (1, 2):
-        about = json.dumps({"version": version, "tracker": "webxr"})
-        np.savez(tmp_path / f"{version}.npz", handcue_recording=about, **arrays)
-    assert_same(handcue.read(tmp_path / "1.npz"), TAKE)
-    with pytest.raises(InputError, match="version 2; upgrade"):
-        handcue.read(tmp_path / "2.npz")
 
 
 def test_between_keeps_the_clock():

@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+LARGEST = 1e12
+"""No time in seconds and no coordinate comes near this, and arithmetic fails far beyond it."""
+
 
 class InputError(ValueError):
     """Input that cannot be used. The message is one line: the file, the place and the cause."""
@@ -33,12 +36,20 @@ def checked_array(values: ArrayLike, shape: tuple[int, ...], name: str) -> NDArr
     return array
 
 
+def without_absurd(values: NDArray[Any]) -> NDArray[Any]:
+    """Some programs write infinity or the largest float where they mean NaN."""
+    ends = (abs(float(bound.reduce(values, None, initial=0))) for bound in (np.fmin, np.fmax))
+    if max(ends) < LARGEST:
+        return values
+    return np.where(np.abs(values) < np.float32(LARGEST), values, np.nan)
+
+
 def checked_time(time: Any, last: float) -> float:
     try:
         seconds = float(time)
     except (TypeError, ValueError, OverflowError):
         seconds = math.nan
-    if not math.isfinite(seconds):
+    if not abs(seconds) < LARGEST:
         raise InputError(f"time must be a number of seconds, not {time!r:.40}")
     if seconds < last:
         raise InputError(f"time runs backwards, from {last} to {seconds}")

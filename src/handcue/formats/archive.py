@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from handcue.errors import InputError
+from handcue.errors import InputError, without_absurd
 from handcue.formats.text import check_size
 from handcue.hand.skeleton import Floats
 
@@ -38,7 +38,7 @@ def damage_named() -> Iterator[None]:
     except InputError:
         raise
     except (*ZIP_ERRORS, *NPY_ERRORS, KeyError):
-        raise InputError("a damaged archive") from None
+        raise InputError("not an archive, or a damaged one") from None
 
 
 def check_expansion(members: list[zipfile.ZipInfo]) -> None:
@@ -79,11 +79,12 @@ class Archive:
             want in (None, got) for want, got in zip(shape, array.shape, strict=True)
         )
         if not fits or array.dtype.kind not in "fiu":
-            wanted = str(shape).replace("None", "frames")
+            wanted = str(shape).replace("None", "any")
             raise InputError(
                 f'"{key}" must be numbers in shape {wanted}, not {array.dtype} in {array.shape}'
             )
-        return array if array.dtype.kind == "f" else array.astype(np.float64)
+        array = without_absurd(array)
+        return array if array.dtype in (np.float32, np.float64) else array.astype(np.float64)
 
     def header(self, key: str, kind: str, version: int) -> dict[str, Any]:
         """The JSON that marks one of handcue's own formats."""
@@ -106,6 +107,7 @@ class Archive:
 
 
 def pack(arrays: Mapping[str, ArrayLike], compressed: bool = False) -> bytes:
+    check_size(sum(np.asarray(a).nbytes + 128 for a in arrays.values()))  # or it would not open
     content = io.BytesIO()
     (np.savez_compressed if compressed else np.savez)(content, allow_pickle=False, **arrays)
     return content.getvalue()

@@ -12,6 +12,7 @@ from handcue.errors import InputError
 from handcue.formats.archive import NPY_ERRORS, Archive, damage_named, pack
 from handcue.formats.atomic import write_atomically
 from handcue.formats.frames import Frames
+from handcue.formats.text import naming
 from handcue.hand.recording import Recording
 from handcue.hand.trackers import MediaPipe
 
@@ -38,7 +39,8 @@ def write(recording: Recording, path: str | Path) -> None:
     """Save a recording, exactly and with its tracker, for `read` to open without options."""
     about, arrays = recording_parts(recording)
     header = json.dumps({"version": FORMAT_VERSION, **about})
-    write_atomically(path, pack({_HEADER: header, **arrays}, compressed=True))
+    with naming(path):
+        write_atomically(path, pack({_HEADER: header, **arrays}, compressed=True))
 
 
 def parse_saved(file: BinaryIO) -> Recording:
@@ -59,9 +61,9 @@ def recording_parts(
 
 
 def recording_from(about: dict[str, Any], archive: Archive, prefix: str = "") -> Recording:
-    joints, times, hand = (archive[prefix + name] for name in ("joints", "times", "hand"))
-    has_facing = f"{prefix}facing" in archive
-    facing = archive[f"{prefix}facing"] if has_facing else None
+    joints = archive.numbers(f"{prefix}joints", None, None, 3)
+    times, hand = archive.numbers(f"{prefix}times", None), archive[f"{prefix}hand"]
+    facing = archive.numbers(f"{prefix}facing", None, 3) if f"{prefix}facing" in archive else None
     with damage_named():
         tracker = MediaPipe(**about["camera"]) if "camera" in about else about["tracker"]
         return Recording(joints, times, tracker, hand, facing)

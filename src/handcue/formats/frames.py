@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from handcue.errors import FrameError, InputError, InputWarning
+from handcue.errors import FrameError, InputError, InputWarning, without_absurd
 from handcue.formats.names import MISSING, PALM_KEY, WRIST_KEY, parse_hand
 from handcue.formats.rows import Rows
 from handcue.hand.handedness import hand_by_shape
@@ -78,7 +78,7 @@ def to_recording(frames: Frames, options: ReadOptions) -> Recording:
     if not len(frames.joints):
         raise InputError("the file holds no frames")
     tracker = _choose_tracker(frames, options)
-    joints = _in_tracker_order(frames, tracker)
+    joints = without_absurd(_in_tracker_order(frames, tracker))
     sample = np.abs(joints[:: len(joints) // _SAMPLED_ROWS + 1])
     if isinstance(tracker, MediaPipe) and (sample[..., :2] > 5).mean() > 0.25:
         raise InputError(
@@ -91,7 +91,7 @@ def to_recording(frames: Frames, options: ReadOptions) -> Recording:
         frames, joints, tracker, options.hand and checked_hand(options.hand)
     )
     times = _times(frames, rows, hands, options.fps)
-    facing = None if frames.facing is None else frames.facing[rows]
+    facing = None if frames.facing is None else without_absurd(frames.facing[rows])
     if len(rows) != len(joints) or (np.diff(rows) != 1).any():
         joints = joints[rows]
     try:

@@ -8,7 +8,7 @@ from typing import Any
 from handcue.formats.archive import Archive, damage_named, pack
 from handcue.formats.arrays import recording_from, recording_parts
 from handcue.formats.atomic import write_atomically
-from handcue.formats.text import naming, read_bytes
+from handcue.formats.text import naming, open_checked
 from handcue.hand.recording import Recording
 
 FORMAT_VERSION = 1
@@ -26,14 +26,15 @@ def write_gestures(
         listing.append({"gesture": name, **about})
         members |= arrays
     header = json.dumps({"version": FORMAT_VERSION, "recordings": listing})
-    write_atomically(path, pack({_HEADER: header, **members}, compressed=True))
+    with naming(path):
+        write_atomically(path, pack({_HEADER: header, **members}, compressed=True))
 
 
 def read_gestures(path: str | Path) -> tuple[dict[str, list[Recording]], list[Recording]]:
     examples: dict[str, list[Recording]] = {}
     background: list[Recording] = []
-    with naming(path):
-        archive = Archive(read_bytes(path))
+    with naming(path), open_checked(path) as file:
+        archive = Archive(file)
         listing = archive.header(_HEADER, "a gesture file", FORMAT_VERSION)
         with damage_named():
             for number, about in enumerate(listing["recordings"]):

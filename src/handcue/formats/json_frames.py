@@ -13,7 +13,7 @@ from handcue.formats import names
 from handcue.formats.frames import Frames, stated_hands
 from handcue.formats.leap import is_leap_message, parse_leap
 from handcue.formats.rows import Rows
-from handcue.formats.text import MAX_VALUE_CHARS
+from handcue.formats.text import MAX_WHOLE_BYTES
 from handcue.formats.times import parse_times
 from handcue.hand.skeleton import HANDS, Floats
 
@@ -56,8 +56,8 @@ def _doubling(text: str, blocks: Iterator[tuple[int, str]]) -> str:
     more = ""
     while len(more) < len(text) and (block := next(blocks, None)):
         more += block[1]
-    if more and len(text) > MAX_VALUE_CHARS:
-        raise InputError(f"one JSON value is over {MAX_VALUE_CHARS >> 20} MB; write JSON Lines")
+    if more and len(text) > MAX_WHOLE_BYTES:
+        raise InputError(f"one JSON value is over {MAX_WHOLE_BYTES >> 20} MB; write JSON Lines")
     return more
 
 

@@ -1,6 +1,6 @@
 """Reading true and predicted gestures: contest lines, `label,start,end` tables, and events."""
 
-import math
+import io
 import re
 import warnings
 from collections.abc import Iterable, Iterator
@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from handcue.errors import InputError, InputWarning
+from handcue.errors import LARGEST, InputError, InputWarning
 from handcue.formats.json_frames import json_objects, looks_like_json
 from handcue.formats.names import SECONDS_PER, parse_hand, unit_of, words_of
 from handcue.formats.table import find_separator, split_cells
-from handcue.formats.text import decode, naming, read_bytes
+from handcue.formats.text import MAX_WHOLE_BYTES, naming, read_bytes, read_text
 from handcue.formats.times import parse_seconds
 from handcue.hand.event import Span
 
 _FIELD_ALIASES = {"gesture": "label", "stream": "file", "begin": "start", "stop": "end"}
-_CONTEST_NUMBER = re.compile(r"-?\d+(?:\.\d*)?")
+_CONTEST_NUMBER = re.compile(r"-?\d{1,12}(?:\.\d*)?")
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,12 @@ class SpanFile:
 
 def read_spans(path: str | Path) -> SpanFile:
     with naming(path):
-        return parse_spans(read_bytes(path), str(path))
+        return parse_spans(read_bytes(path, MAX_WHOLE_BYTES), str(path))
 
 
 def parse_spans(content: bytes, source: str) -> SpanFile:
     # No events is a fair result, and in JSON Lines that is an empty file.
-    text = decode(content) if content.strip() else ""
+    text = read_text(io.BytesIO(content)) if content.strip() else ""
     lines = text.splitlines()
     if not text or looks_like_json(text):
         spans = SpanFile(_from_rows(json_objects(iter([(1, text)]))), in_frames=False)
@@ -54,8 +54,11 @@ def parse_spans(content: bytes, source: str) -> SpanFile:
 
 def stream_name(file: str) -> str:
     """A file's name without its folder, ending or leading zeros."""
-    stem = Path(file).stem
-    return str(int(stem)) if stem.isdecimal() else stem
+    return _without_zeros(Path(file).stem)
+
+
+def _without_zeros(name: str) -> str:
+    return name.lstrip("0") or "0" if name.isdecimal() else name
 
 
 def _field(name: str) -> str:
@@ -98,7 +101,7 @@ def _from_rows(rows: Iterable[tuple[int, dict[str, Any]]]) -> dict[str, list[Spa
         if missing := {"label", "start", *(() if phase == "start" else ("end",))} - row.keys():
             raise InputError(f"line {line}: no {' or '.join(sorted(missing))}")
         if "hand" in row and hand is None:
-            raise InputError(f"line {line}: the hand is {row['hand']!r}, not left or right")
+            raise InputError(f"line {line}: the hand is {row['hand']!r:.40}, not left or right")
         times = {
             field: _seconds(value, name, line)
             for name, value in raw.items()
@@ -116,7 +119,7 @@ def _from_rows(rows: Iterable[tuple[int, dict[str, Any]]]) -> dict[str, list[Spa
 
 def _seconds(value: object, name: str, line: int) -> float:
     try:
-        if math.isfinite(seconds := parse_seconds(value, unit_of(name))):
+        if abs(seconds := parse_seconds(value, unit_of(name))) < LARGEST:
             return seconds
     except ValueError:
         pass
@@ -137,7 +140,7 @@ def _from_contest_lines(lines: list[str]) -> dict[str, list[Span]]:
             or (not streams and not any(numbers[1:3]) and not names_alone)
         ):
             continue  # an empty row, a comment or a title
-        spans = streams.setdefault(str(int(name)) if name.isdecimal() else name, [])
+        spans = streams.setdefault(_without_zeros(name), [])
         starts = [index for index, is_number in enumerate(numbers) if not is_number or not index]
         for first, stop in zip(starts, [*starts[1:], len(cells)], strict=False):
             if numbers[first] or stop - first not in (3, 4):

@@ -10,8 +10,8 @@ from typing import BinaryIO
 from handcue.errors import InputError
 
 MAX_FILE_BYTES = 2 * 2**30
-MAX_VALUE_CHARS = _MAX_PIPED_BYTES = 256 * 2**20
-"""Of one line or one JSON value, which has to be parsed whole."""
+MAX_WHOLE_BYTES = 256 * 2**20
+"""Of what has to be parsed in one piece: a pipe, one JSON value, a label file."""
 _BLOCK_CHARS = 4 * 2**20
 
 
@@ -30,19 +30,19 @@ def check_size(size: int, limit: int = MAX_FILE_BYTES) -> None:
         raise InputError(f"it is over the limit of {shown}")
 
 
-def open_checked(path: str | Path) -> BinaryIO:
-    check_size(Path(path).stat().st_size)
+def open_checked(path: str | Path, limit: int = MAX_FILE_BYTES) -> BinaryIO:
+    check_size(Path(path).stat().st_size, limit)
     file = Path(path).open("rb")  # noqa: SIM115
     if Path(path).is_file():
         return file
     with file:  # a pipe cannot be read twice, and its size is not known
-        content = file.read(_MAX_PIPED_BYTES + 1)
-    check_size(len(content), _MAX_PIPED_BYTES)
+        content = file.read(MAX_WHOLE_BYTES + 1)
+    check_size(len(content), MAX_WHOLE_BYTES)
     return io.BytesIO(content)
 
 
-def read_bytes(path: str | Path) -> bytes:
-    with open_checked(path) as file:
+def read_bytes(path: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    with open_checked(path, limit) as file:
         return file.read()
 
 
@@ -54,14 +54,13 @@ def peek(file: BinaryIO) -> bytes:
 
 def text_blocks(file: BinaryIO) -> Iterator[tuple[int, str]]:
     """Whole lines, a few megabytes at a time, each block with the number of its first line."""
-    text, line, filled = (
-        io.TextIOWrapper(file, json.detect_encoding(peek(file)), "surrogateescape", ""),
-        1,
-        False,
-    )
+    text = io.TextIOWrapper(file, json.detect_encoding(peek(file)), "surrogateescape", "")
+    line, filled = 1, False
     try:
         while block := text.read(_BLOCK_CHARS):
-            block += text.readline(MAX_VALUE_CHARS)
+            if (nul := block.find("\0")) >= 0:
+                raise UnicodeEncodeError("text", block, nul, nul + 1, "binary")
+            block += text.readline(MAX_WHOLE_BYTES)
             block.encode()  # fails at the first byte that was not text
             filled = filled or not block.isspace()
             if filled:
@@ -76,5 +75,5 @@ def text_blocks(file: BinaryIO) -> Iterator[tuple[int, str]]:
         raise InputError("the file is empty")
 
 
-def decode(content: bytes) -> str:
-    return "".join(block for _, block in text_blocks(io.BytesIO(content)))
+def read_text(file: BinaryIO) -> str:
+    return "".join(block for _, block in text_blocks(file))

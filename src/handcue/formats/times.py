@@ -9,7 +9,7 @@ import numpy as np
 from handcue.errors import InputError
 from handcue.hand.skeleton import Floats
 
-_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:\.\d*)?) ?([ap]m)?", re.IGNORECASE)
+_CLOCK = re.compile(r"(?:(\d{1,9}):)?(\d{1,9}):(\d+(?:\.\d*)?) ?([ap]m)?", re.IGNORECASE)
 
 
 def parse_seconds(value: object, unit: float = 1.0) -> float:

@@ -1,7 +1,6 @@
 """Causal resampling of an irregular stream to a steady rate."""
 
-import math
-
+from handcue.errors import LARGEST
 from handcue.hand.recording import MAX_GAP_S
 
 _SLACK_S = 1e-5  # so that rounding in the caller's clock cannot put a tick off by a frame
@@ -36,7 +35,7 @@ class Clock:
     def advance(self, times: list[float], sizes: list[float]) -> tuple[list[Run], int]:
         """The runs in these frames, and the last tracked frame (-1 if none of them is).
 
-        A frame is tracked if its hand has a finite size above zero.
+        A frame is tracked if its hand has a size above zero that is not absurd.
         """
         runs: list[Run] = []
         run = None
@@ -47,7 +46,7 @@ class Clock:
                     runs.append(run := Run())
                 run.lost_at = frame
                 run = seen = None
-            if not 0 < sizes[frame] < math.inf:
+            if not 0 < sizes[frame] < LARGEST:
                 continue
             if seen is None:
                 self._origin = self._next_tick = seen = time

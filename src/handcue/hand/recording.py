@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from handcue.errors import FrameError, InputError
+from handcue.errors import LARGEST, FrameError, InputError
 from handcue.hand.skeleton import HANDS, Floats, Hand, checked_hand
 from handcue.hand.trackers import Tracker, resolve_tracker
 
@@ -104,6 +104,12 @@ class Recording:
             raise FrameError(row, f"the hand is {str(self.hand[row])!r}, not left or right")
         if (untimed := np.flatnonzero(~np.isfinite(self.times))).size:
             raise FrameError(untimed[0], "the time is missing")
+        if (vast := np.flatnonzero(np.abs(self.times) >= LARGEST)).size:
+            raise FrameError(
+                vast[0],
+                f"the time {self.times[vast[0]]:g} cannot be seconds; "
+                "in a file, put the unit in its name, as in time_ms",
+            )
         for hand in HANDS:
             rows = np.flatnonzero(self.hand == hand)
             if (backwards := np.flatnonzero(np.diff(self.times[rows]) < 0)).size:

@@ -1,6 +1,7 @@
 """Trackers as data: which joints each one gives, and in what space."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import TypeAlias
 
 import numpy as np
@@ -41,8 +42,11 @@ class MediaPipe:
     worn = False
 
     def __post_init__(self) -> None:
-        if not (0 < self.width < np.inf and 0 < self.height < np.inf):
-            raise InputError(f"an image size must be positive, not {self.width}x{self.height}")
+        if not all(isinstance(n, Real) and 1 <= n <= 1e5 for n in (self.width, self.height)):
+            size = f"{self.width!s:.12}x{self.height!s:.12}"
+            raise InputError(f"an image's width and height must be in pixels, not {size}")
+        if self.mirrored not in (False, True):
+            raise InputError(f"mirrored must be true or false, not {self.mirrored!r:.40}")
 
     @property
     def axis_scale(self) -> tuple[float, float, float]:
@@ -83,7 +87,8 @@ def resolve_tracker(tracker: str | Tracker) -> Tracker:
             "give --image-size WxH, or tracker=handcue.MediaPipe(width, height)"
         )
     if name not in TRACKERS:
-        raise InputError(f"unknown tracker {tracker!r}; choose {', '.join(TRACKERS)} or mediapipe")
+        known = f"{', '.join(TRACKERS)} or mediapipe"
+        raise InputError(f"unknown tracker {tracker!r:.40}; choose {known}")
     return TRACKERS[name]
 
 

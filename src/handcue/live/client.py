@@ -201,8 +201,7 @@ _HANDLERS: dict[str, Callable[[Client, _Message], Awaitable[None]]] = {
 
 def _tracker_of(message: _Message) -> Tracker:
     if str(message["tracker"]).lower() != MediaPipe.name:
-        return resolve_tracker(str(message["tracker"])[:40])
-    width, height = message.get("width"), message.get("height")
-    if not all(type(side) in (int, float) and 1 <= side <= 1e5 for side in (width, height)):  # type: ignore[operator]
+        return resolve_tracker(str(message["tracker"]))
+    if "width" not in message or "height" not in message:
         raise InputError('mediapipe frames need the image\'s "width" and "height" in pixels')
-    return MediaPipe(width, height, message.get("mirrored") is True)  # type: ignore[arg-type]
+    return MediaPipe(message["width"], message["height"], message.get("mirrored", False))

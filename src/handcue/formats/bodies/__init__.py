@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 from handcue.body.animation import Animation
 from handcue.errors import InputError
@@ -12,7 +12,7 @@ from handcue.formats.bodies.bvh import Bvh
 from handcue.formats.bodies.landmarks import Landmarks
 from handcue.formats.bodies.quaternions import QuaternionRig
 from handcue.formats.bodies.smpl import Smpl
-from handcue.formats.text import decode, naming, read_bytes
+from handcue.formats.text import naming, open_checked, peek, read_text
 from handcue.hand.trackers import MediaPipe
 
 Body: TypeAlias = Animation | Landmarks
@@ -28,16 +28,14 @@ class BodyOptions:
 
 
 def read_body(path: str | Path, options: BodyOptions) -> Body:
-    with naming(path):
-        return parse_body(read_bytes(path), options, str(path))
+    with naming(path), open_checked(path) as file:
+        return parse_body(file, options, str(path))
 
 
-def parse_body(content: bytes, options: BodyOptions, name: str) -> Body:
-    if not content.startswith(ZIP_MAGIC):
-        text = decode(content)
-        del content  # a long take is hundreds of megabytes
-        return Bvh.parse(text, options.fps, options.mapping, name)
-    archive = Archive(content)
+def parse_body(file: BinaryIO, options: BodyOptions, name: str) -> Body:
+    if not peek(file).startswith(ZIP_MAGIC):
+        return Bvh.parse(read_text(file), options.fps, options.mapping, name)
+    archive = Archive(file.read())  # kept, so that writing can copy the other members
     if "body" in archive:
         return Landmarks.parse(archive, options.camera, options.fps)
     if "quats_xyzw" in archive:

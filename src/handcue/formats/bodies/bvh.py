@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from handcue.body.animation import Animation, Joint, Rows
-from handcue.errors import InputError, InputWarning
+from handcue.errors import InputError, InputWarning, without_absurd
 from handcue.formats.bodies.bvh_hierarchy import Hierarchy
 from handcue.formats.bodies.timing import steady_times
 from handcue.hand.rotation import euler_angles, from_euler_angles
@@ -142,8 +142,8 @@ def _picked(values: Floats, rows: Rows, columns: list[int]) -> Floats:
 def _values(rows: list[str], numbers: list[int], width: int) -> Floats:
     try:
         values = np.loadtxt(rows, np.float32, comments=None, ndmin=2)
-        if values.shape[1] == width and not np.isinf(values).any():
-            return values
+        if values.shape[1] == width:
+            return without_absurd(values)
     except ValueError:
         pass
     for row, number in zip(rows, numbers, strict=True):
@@ -151,9 +151,7 @@ def _values(rows: list[str], numbers: list[int], width: int) -> Floats:
         if len(cells) != width:
             raise InputError(f"line {number + 1}: has {len(cells)} values for {width} channels")
         try:
-            if not np.isinf(np.loadtxt(cells, np.float32, comments=None)).any():
-                continue
+            np.loadtxt(cells, comments=None)
         except ValueError:
-            pass
-        raise InputError(f"line {number + 1}: holds something that is not a number")
+            raise InputError(f"line {number + 1}: holds something that is not a number") from None
     raise InputError("its frames are not rows of numbers")

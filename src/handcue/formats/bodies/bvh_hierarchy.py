@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from handcue.body.animation import Joint
-from handcue.errors import InputError
+from handcue.errors import InputError, without_absurd
 from handcue.hand.skeleton import Floats
 
 _MAX_JOINTS = 2000
@@ -106,7 +106,7 @@ class Hierarchy:
 
     def _vector(self, token: re.Match[str]) -> Floats:
         try:
-            return np.asarray_chkfinite(token["offset"].split(), float)
+            return np.asarray_chkfinite(without_absurd(np.array(token["offset"].split(), float)))
         except ValueError:
             raise self._fault(token, "an offset must be three numbers") from None
 

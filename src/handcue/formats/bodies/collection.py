@@ -1,5 +1,6 @@
 """Folders of motion with hands, to train and test finger models on."""
 
+import io
 import re
 import warnings
 from collections.abc import Iterable, Iterator
@@ -42,7 +43,7 @@ def read_takes(folders: Iterable[Path], options: BodyOptions) -> list[Take]:
     for folder in folders:
         for path, content in _files(folder):
             with naming(path):
-                body = parse_body(content, options, str(path))
+                body = parse_body(io.BytesIO(content), options, str(path))
                 filmed = isinstance(body, Landmarks)
                 figure = body.figure() if isinstance(body, Landmarks) else figure_of(body, True)
             if not filmed and (figure.hands is None or np.isnan(figure.hands).all()):

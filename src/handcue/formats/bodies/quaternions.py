@@ -33,6 +33,8 @@ class QuaternionRig(Animation):
         )
         if not ((parents >= -1) & (parents < np.arange(len(names)))).all():
             raise InputError("each joint must come after its parent")
+        if np.isnan(offsets).any():
+            raise InputError('its "offsets" are not all numbers')
         rotations = archive.numbers("quats_xyzw", None, len(names), 4)
         times = steady_times(len(rotations), fps or float(archive.numbers("fps")))
         joints = list(map(Joint, map(str, names), parents.astype(int).tolist(), offsets))

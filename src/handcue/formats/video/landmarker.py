@@ -11,7 +11,7 @@ import numpy as np
 from handcue.errors import InputError
 from handcue.extras import require_extra
 from handcue.formats.download import cache_folder, fetch
-from handcue.formats.text import naming, read_bytes
+from handcue.formats.text import MAX_WHOLE_BYTES, naming, read_bytes
 from handcue.formats.video.movie import Picture
 from handcue.hand.skeleton import Floats
 
@@ -45,7 +45,7 @@ class Landmarker:
         require_extra("video", "video input")
         path = model_file(kind, model)
         with naming(path):
-            content = read_bytes(path)
+            content = read_bytes(path, MAX_WHOLE_BYTES)
         import mediapipe
         from mediapipe.tasks.python import BaseOptions, vision
 

@@ -10,7 +10,6 @@ from handcue.formats.datasets import Stream, list_files, open_dataset
 from handcue.formats.frames import ReadOptions
 from handcue.formats.reading import parse_recording, read
 from handcue.formats.table import Table
-from handcue.formats.text import decode, read_bytes
 from handcue.hand.event import Span
 from handcue.hand.recording import Recording
 from handcue.hand.skeleton import HANDS
@@ -57,7 +56,7 @@ def held_photos(folder: Path, seconds: float, rng: np.random.Generator) -> Itera
     The file does not say who signed, so the halves of each digit's rows stand in for people.
     """
     path, camera = folder / "photos" / "landmarks.csv", MediaPipe(100, 100)
-    digits = Table.parse(decode(read_bytes(path)), 20).read([0])[0][:, 0].astype(int)
+    digits = Table.parse(path.read_text("utf-8-sig"), 20).read([0])[0][:, 0].astype(int)
     times = np.arange(round(seconds * _PHOTO_FPS)) / _PHOTO_FPS
     for row, joints in enumerate(read(path, camera, _PHOTO_FPS).joints):
         digit = digits[row]
