@@ -14,21 +14,20 @@ from handcue.formats.gesture_file import read_gestures, write_gestures
 from handcue.formats.text import naming
 from handcue.gestures.decoder import Decoder
 from handcue.gestures.model import Model, mirrored_label
+from handcue.gestures.taught.dictionary import alike_notes, example_notes, learn_all
 from handcue.gestures.taught.examples import (
     bundled_background,
     checked_name,
-    example_motion,
+    examples_of,
     runs_of,
 )
 from handcue.gestures.taught.features import RATE
-from handcue.gestures.taught.learning import Learned, Sample, closest, guarded, learn
+from handcue.gestures.taught.learning import Learned, Sample, guarded
 from handcue.hand.recording import Recording
 from handcue.hand.skeleton import Hand
-from handcue.hand.trackers import MediaPipe
 
 MAX_GESTURES, MAX_EXAMPLES = 200, 100
 _MAX_BACKGROUND_S = 2 * 3600
-_ALIKE = 0.45  # of a gesture's threshold
 
 
 class Gestures(Mapping[str, tuple[Recording, ...]]):
@@ -47,8 +46,9 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
             raise InputError(
                 f"the background is over the limit of {_MAX_BACKGROUND_S // 3600} hours"
             )
-        self._hands: dict[str, Hand] = {}
-        self._learned = {name: self._learn(name) for name in self}
+        self._prepared = {name: examples_of(name, own) for name, own in self.items()}
+        self._hands = {name: own.hand for name, own in self._prepared.items()}
+        self._learned = learn_all(self._prepared)
         self._replaced: dict[Model, dict[str, str]] = {}
 
     def __getitem__(self, name: str) -> tuple[Recording, ...]:
@@ -104,32 +104,8 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
     @cached_property
     def notes(self) -> list[str]:
         """What may spoil recognition: odd examples, gestures too alike, everyday movements."""
-        notes = []
-        for name, gesture in self._guarded.items():
-            used = {sample.example for sample in gesture.samples}
-            for index in gesture.outliers:
-                fate = "" if index in used else ", and is not used"
-                notes.append(
-                    f"{name!r}: example {index + 1} is an outlier, unlike the others{fate}"
-                )
-            if gesture.common:
-                notes.append(f"{name!r} is like idle movement, and may fire by accident")
-        gestures = self.for_hand("right")
-        samples = [(name, s.features()) for name, g in gestures.items() for s in g.samples]
-        if len(gestures) > 1:
-            owners = np.array([name for name, _ in samples])
-            distances = closest(list(gestures.values()), [features for _, features in samples])
-            ratios = {
-                (name, other): np.median(row[owners == other]) / gesture.threshold
-                for (name, gesture), row in zip(gestures.items(), distances, strict=True)
-                for other in gestures
-            }
-            notes += [
-                f"{a!r} and {b!r} are too alike to tell apart reliably"
-                for a, b in itertools.combinations(gestures, 2)
-                if max(ratios[a, b], ratios[b, a]) < _ALIKE
-            ]
-        return notes
+        own = (example_notes(n, g, self._prepared[n]) for n, g in self._guarded.items())
+        return [*itertools.chain(*own), *alike_notes(self.for_hand("right"))]
 
     def for_hand(self, hand: Hand) -> dict[str, Learned]:
         """The other hand makes a gesture's mirror image, but keeps a sideways one's direction."""
@@ -166,21 +142,6 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
             guarded(guarded(self._learned, bundled_background(), 0.85), runs, 0.5) if self else {}
         )
 
-    def _learn(self, name: str) -> Learned:
-        if not self[name]:
-            raise InputError(f"{name!r} has no examples")
-        examples = []
-        for number, recording in enumerate(self[name], 1):
-            with naming(f"{name!r}, example {number}"):
-                examples.append(example_motion(recording))
-        hand = self._hands[name] = Counter(hand for hand, _ in examples).most_common(1)[0][0]
-        motions = []
-        for own, motion in examples:
-            if own != hand and (alone := learn([motion])).is_sideways:
-                motion = alone.reversed_sideways().samples[0].motion
-            motions.append(motion)
-        return learn(motions, isinstance(self[name][0].tracker, MediaPipe))
-
     def _check_has(self, name: str) -> None:
         if name not in self:
             raise InputError(
@@ -213,12 +174,8 @@ def _labels_in(sample: Sample, model: Model) -> set[str]:
     motion = np.concatenate([still[:RATE], sample.motion, still[RATE:]])
     ticks = (np.arange(len(motion)) / RATE - 1).tolist()
     decoder = Decoder(dict(enumerate(model.info.labels)), "right", model.info.decoder, RATE)
-    events = [
-        e
-        for _, e in decoder.decode(
-            model.run(motion, model.initial_state)[0], ticks, list(range(len(ticks))), ticks
-        )
-    ]
+    readings, _ = model.run(motion, model.initial_state)
+    events = [e for _, e in decoder.decode(readings, ticks, list(range(len(ticks))), ticks)]
     first, last = sample.ticks.start / RATE, sample.ticks.stop / RATE
     return {
         event.label

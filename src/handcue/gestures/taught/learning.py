@@ -1,7 +1,7 @@
 """From a gesture's examples to its templates and thresholds."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
@@ -17,7 +17,7 @@ from handcue.hand.skeleton import TIPS
 _BASE, _SLOPE, _HIGHEST, _LONE, _OUTLIER = 0.46, 0.6, 0.85, 0.7, 1.0
 _CAMERA_SLACK = 0.15
 _POSE_THRESHOLD, _REST_SHARE = 0.17, 0.4
-_SMALL_BURST_PENALTY = 0.25
+_SMALL_BURST_PENALTY = 0.7
 _CLEARANCE = 0.9
 T = TypeVar("T")
 _MAX_TEMPLATES = 8
@@ -47,6 +47,8 @@ class Learned:
     """The ticks for which a pose must be held; zero for a movement."""
     returns: bool = False
     outliers: tuple[int, ...] = ()
+    mistaken: Mapping[int, str] = field(default_factory=dict)
+    """Examples that show another gesture, with its name."""
     common: bool = False
     """Whether the background comes so close that no threshold can keep it out."""
 
@@ -69,13 +71,18 @@ class Learned:
         return replace(self, samples=tuple(samples))
 
 
-def learn(examples: Sequence[Motion], filmed: bool = False) -> Learned:
-    holds = list(map(cutting.held_pose, examples))
+def learn(examples: Mapping[int, Motion], filmed: bool = False) -> Learned:
+    numbers, motions = list(examples), list(examples.values())
+    holds = list(map(cutting.held_pose, motions))
     if sum(hold is not None for hold in holds) * 2 > len(holds):
-        return _pose(examples, holds)
-    gesture = _movement(examples)
-    # A camera's errors drift from minute to minute, so examples agree more than later tries will.
-    return replace(gesture, threshold=min(gesture.threshold + _CAMERA_SLACK * filmed, _HIGHEST))
+        gesture = _pose(motions, holds)
+    else:
+        gesture = _movement(motions)
+        # A camera's errors drift over minutes, so examples agree more than later tries will.
+        threshold = min(gesture.threshold + _CAMERA_SLACK * filmed, _HIGHEST)
+        gesture = replace(gesture, threshold=threshold)
+    samples = tuple(replace(s, example=numbers[s.example]) for s in gesture.samples)
+    return replace(gesture, samples=samples, outliers=tuple(numbers[i] for i in gesture.outliers))
 
 
 def _pose(examples: Sequence[Motion], holds: list[slice | None]) -> Learned:
@@ -86,9 +93,8 @@ def _pose(examples: Sequence[Motion], holds: list[slice | None]) -> Learned:
     odd = nearest > max(3 * _POSE_THRESHOLD, 4 * nearest.min() * (len(poses) > 2))
     kept = [s for s, is_odd in zip(samples, odd, strict=True) if not is_odd] or samples
     threshold = _POSE_THRESHOLD + min(float(np.median(nearest)), _POSE_THRESHOLD)
-    outliers = set(range(len(examples))) - {
-        s.example for s, o in zip(samples, odd, strict=True) if not o
-    }
+    usual = {s.example for s, is_odd in zip(samples, odd, strict=True) if not is_odd}
+    outliers = tuple(index for index in range(len(examples)) if index not in usual)
     # How the hand rested before it took up the pose must not count as the pose.
     rests = [features_of(s.motion[:1])[:, POSE] for s in kept if s.ticks.start > _HOLD_TICKS / 2]
     if rests:
@@ -96,7 +102,7 @@ def _pose(examples: Sequence[Motion], holds: list[slice | None]) -> Learned:
         threshold = float(np.clip(_REST_SHARE * away, 0.5 * _POSE_THRESHOLD, threshold))
     shortest = min(sample.ticks.stop - sample.ticks.start for sample in kept)
     hold = int(np.clip(0.6 * shortest, 3, _HOLD_TICKS))
-    return Learned(_spread(kept), threshold, hold, outliers=tuple(sorted(outliers)))
+    return Learned(_spread(kept), threshold, hold, outliers=outliers)
 
 
 def _movement(examples: Sequence[Motion]) -> Learned:
@@ -108,14 +114,23 @@ def _movement(examples: Sequence[Motion]) -> Learned:
     lasts, best = distances.argmin(1), distances.min(1)
     owners = np.array([index for index, _ in seeds])
     others = np.arange(len(runs))[:, None] != owners
-    smallness = np.array([1 - cut.size / (cuts[index][0].size + 1e-9) for index, cut in seeds])
     misfit = (best.clip(max=_OUTLIER) * others).sum(0) / max(len(runs) - 1, 1)
-    seed = int((misfit + _SMALL_BURST_PENALTY * smallness).argmin())
-    samples, outliers, returns = [], [], []
-    for index, motion in enumerate(examples):
+
+    def matched(index: int, seed: int) -> tuple[slice, cutting.Cut]:
         last = lasts[index, seed]
         ticks = slice(int(firsts[index, last, seed]), int(last) + 1)
-        own = max(cuts[index], key=lambda cut: _overlap(cut.ticks, ticks))
+        return ticks, max(cuts[index], key=lambda cut: _overlap(cut.ticks, ticks))
+
+    def smallness(seed: int) -> float:
+        """In every example that has it. One that was cut late shows only the way back, which is
+        large there but small in the others."""
+        having = np.flatnonzero((best[:, seed] <= _OUTLIER) | ~others[:, seed])
+        return 1 - np.mean([matched(i, seed)[1].size / (cuts[i][0].size + 1e-9) for i in having])
+
+    seed = min(range(len(seeds)), key=lambda s: misfit[s] + _SMALL_BURST_PENALTY * smallness(s))
+    samples, outliers, returns = [], [], []
+    for index, motion in enumerate(examples):
+        ticks, own = matched(index, seed)
         if best[index, seed] > _OUTLIER:
             outliers.append(index)
             own, ticks = cuts[index][0], cuts[index][0].ticks
