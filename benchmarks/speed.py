@@ -55,7 +55,8 @@ def python(*words):
     """Short runs are repeated. GNU time measures, since a child inherits its parent's peak."""
     results = []
     while len(results) < 3 and sum(seconds for seconds, _ in results) < 1.5:
-        began, command = time.perf_counter(), ["time", "-f", "%M", sys.executable, *map(str, words)]
+        began = time.perf_counter()
+        command = ["time", "-f", "%M", sys.executable, *map(str, words)]
         done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode:
             sys.exit(done.stderr)
@@ -171,7 +172,8 @@ def bodies(data):
         "`fingers fill`, 1, 10 and 100 min of landmarks",
         *(command("fingers", "fill", f"{n}.npz", *words) for n in (6, 60, 600)),
     )
-    figure, model = figure_of(fingers.read("600.bvh", fps=30)), load_finger_model("default")
+    figure = figure_of(fingers.read("600.bvh", fps=30))
+    model = load_finger_model("default")
     seconds = best(lambda: guess_hands(View(figure), model))
     row("finger inference at 30 fps", f"{figure.times[-1] / seconds:.0f} times real time")
     frames = list(zip(figure.body[:900], figure.times[:900], strict=True))

@@ -86,7 +86,8 @@ async def two_handed_client(address, seconds, frames, phase):
                 now, event = time.perf_counter(), json.loads(text)
                 delays.append((event["time"], now - sent[event["time"], event["hand"]]))
 
-        listening, began = asyncio.create_task(listen()), time.perf_counter() + phase / FPS
+        listening = asyncio.create_task(listen())
+        began = time.perf_counter() + phase / FPS
         for index in range(round(seconds * FPS)):
             await asyncio.sleep(began + index / FPS - time.perf_counter())
             for shift, hand in enumerate(("left", "right")):

@@ -128,6 +128,23 @@ def both_hands(right, left):
     return handcue.Recording(joints, right.times.repeat(2), "webxr", ["left", "right"] * len(right))
 
 
+def test_bad_examples_do_not_outvote_good_ones():
+    circles, swipes = (
+        [perform([label], seed=seed).recording for seed in range(3)]
+        for label in ("circle", "swipe_left")
+    )
+    empty = replace(circles[0], joints=circles[0].joints * 0)
+    slips = [perform(["swipe_left"], seed=seed, fps=45).recording for seed in (0, 1)]
+    gestures = handcue.Gestures({"push": swipes, "stir": [empty, *slips, circles[0]]})
+    assert gestures.notes == [
+        "'stir': example 1 has no tracked hand, and is not used",
+        "'stir': example 2 looks like 'push', and is not used",
+        "'stir': example 3 looks like 'push', and is not used",
+    ]
+    take = perform([None, "swipe_left", None, "circle", None], seed=0).recording
+    assert started(handcue.detect(take, gestures=gestures, only=list(gestures))) == ["push", "stir"]
+
+
 def test_two_hands_are_refused_unless_one_rests():
     moving = take("circle")
     with pytest.raises(handcue.InputError, match=r"'clap', example 1: .* both hands"):

@@ -91,7 +91,8 @@ class Pose:
                 own = animation.joints[link]
                 turn, offset = self.turn(own.parent), own.offset
                 if rows is not None:
-                    local, offset = animation.turns(link, rows), animation.offsets(link, rows)
+                    local = animation.turns(link, rows)
+                    offset = animation.offsets(link, rows)
                     turn = turn @ np.where(np.isnan(local), np.eye(3), local).astype(np.float32)
                 self._placed[link] = turn, self.point(own.parent, offset)
         return self._placed[joint]

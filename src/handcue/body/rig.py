@@ -105,7 +105,8 @@ class Rig:
             for joint in self.animation.ancestors(wrist)
             if not names.is_part(self._names[joint], "helper")
         ]
-        elbow, shoulder = self._mapped(f"{side}_elbow"), self._mapped(f"{side}_shoulder")
+        elbow = self._mapped(f"{side}_elbow")
+        shoulder = self._mapped(f"{side}_shoulder")
         if elbow is None:
             named = [joint for joint in above[:3] if names.is_part(self._names[joint], "elbow")]
             elbow = named[-1] if named else self._next_apart(wrist, above)

@@ -96,9 +96,8 @@ def filled_joints(view: View, seen: Floats | None, hands: Floats) -> Floats:
     joints, times = view.joints(hands), view.figure.times
     for side, anchors in enumerate(view.anchors().swapaxes(0, 1)):
         own, guess = (np.reshape(j[:, side] - anchors, (len(times), -1)) for j in (seen, joints))
-        joints[:, side] = (
-            closed(own, guess, times, FILMED_GAPS).reshape(len(times), -1, 3) + anchors
-        )
+        whole = closed(own, guess, times, FILMED_GAPS)
+        joints[:, side] = whole.reshape(len(times), -1, 3) + anchors
     return joints
 
 

@@ -48,7 +48,8 @@ class Live:
     def update(self, body: ArrayLike, time: float, palms: ArrayLike | None = None) -> Hands:
         """`body` is (8, 3): shoulders, elbows, wrists and hips, left then right, in any unit and
         any right-handed space. `palms` is as in `Hands`, for avatars whose wrists are tracked."""
-        time, points = checked_time(time, self._time), checked_array(body, BODY_SHAPE, "body")
+        time = checked_time(time, self._time)
+        points = checked_array(body, BODY_SHAPE, "body")
         axes = (
             np.full((2, 3, 3), np.nan)
             if palms is None
@@ -71,6 +72,7 @@ class Live:
         )
         self._time = time
         guessed = View(Figure(np.array([time]), points[None], False)).palms(self._hands)[0]
-        axes, angles = np.where(np.isnan(axes), guessed, axes), angles_in(self._hands[0])
+        axes = np.where(np.isnan(axes), guessed, axes)
+        angles = angles_in(self._hands[0])
         size = _HAND_PER_FOREARM * np.linalg.norm(points[4:6] - points[2:4], axis=1).mean()
         return Hands(angles, axes, points[4:6, None] + size * shape_of(angles) @ axes.mT)

@@ -35,11 +35,8 @@ class FingerInfo:
     def sizes(self) -> tuple[int, int, int]:
         """The sides, inputs and outputs of a tick."""
         if self.windows:
-            return (
-                1,
-                AUTHORS_SIZES[0] + 2 * (IMAGE.stop - IMAGE.start) * self.images,
-                AUTHORS_SIZES[1],
-            )
+            body, hands = AUTHORS_SIZES
+            return 1, body + 2 * (IMAGE.stop - IMAGE.start) * self.images, hands
         return 2, IMAGE.stop if self.images else IMAGE.start, HAND_SIZE
 
     def to_json(self) -> str:
@@ -54,9 +51,7 @@ class FingerModel:
             self.info = FingerInfo(**about)
             if not (1 <= self.info.rate <= 240 and 0 <= self.info.reach <= _CHUNK_TICKS):
                 raise InputError("its rate or reach is out of range")
-            self.run(
-                np.zeros((4, *self.info.sizes[:2]), np.float32)
-            )  # fails if the sizes are wrong
+            self.run(np.zeros((4, *self.info.sizes[:2])))  # fails if the sizes are wrong
 
     def run(self, inputs: Floats) -> Floats:
         """(T, sides, C) in and out. Chunks overlap by the whole reach, so they leave no seams."""

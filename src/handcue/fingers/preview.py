@@ -10,12 +10,12 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from handcue.body.animation import Animation, Pose
-from handcue.body.figure import Figure
+from handcue.body.figure import HIPS, SHOULDERS
 from handcue.body.posing import figure_of
 from handcue.fingers.drawing import draw_hand
 from handcue.formats.atomic import write_atomically
 from handcue.formats.bodies import Body
-from handcue.hand.angles import axes_of, in_palm, unit
+from handcue.hand.angles import axes_of, in_palm
 from handcue.hand.rotation import turn
 from handcue.hand.skeleton import HANDS, Floats
 
@@ -29,24 +29,16 @@ _BACKDROP, _INK = "#171b22", "#c9d1dc"
 def write_preview(path: Path, made: Body, original: Body) -> None:
     """A GIF shows the first 30 seconds, and an MP4 the first ten minutes."""
     ending, times = path.suffix.lower(), made.times
-    ticks = np.arange(
-        times[0], min(times[-1], times[0] + _LONGEST_S[ending]) + 1e-9, 1 / _FPS[ending]
-    )
-    pictures = _pictures(made, original, times.searchsorted(ticks - 1e-9).clip(max=len(times) - 1))
-    content = io.BytesIO()
-    first = next(pictures)
+    fps, end = _FPS[ending], min(times[-1], times[0] + _LONGEST_S[ending])
+    rows = times.searchsorted(np.arange(times[0], end + 1e-9, 1 / fps) - 1e-9)
+    pictures = _pictures(made, original, rows.clip(max=len(times) - 1))
+    content, first = io.BytesIO(), next(pictures)
     if ending == ".gif":
-        first.save(
-            content,
-            "GIF",
-            save_all=True,
-            append_images=pictures,
-            duration=1000 // _FPS[ending],
-            loop=0,
-        )
+        timing = {"duration": 1000 // fps, "loop": 0}
+        first.save(content, "GIF", save_all=True, append_images=pictures, **timing)
     else:
         with av.open(content, "w", "mp4") as movie:
-            stream = movie.add_stream("h264", _FPS[ending], {"preset": "veryfast"})
+            stream = movie.add_stream("h264", fps, {"preset": "veryfast"})
             stream.width, stream.height = first.size
             for picture in itertools.chain([first], pictures):
                 movie.mux(stream.encode(av.VideoFrame.from_image(picture)))
@@ -54,60 +46,51 @@ def write_preview(path: Path, made: Body, original: Body) -> None:
     write_atomically(path, content.getvalue())
 
 
-def _hands(body: Body, rows: np.ndarray) -> tuple[Figure, Floats]:
-    figure = figure_of(body, True, rows) if isinstance(body, Animation) else body.figure()
+def _body_and_hands(clip: Body, rows: np.ndarray) -> tuple[Floats, Floats]:
+    figure = figure_of(clip, True, rows) if isinstance(clip, Animation) else clip.figure()
     assert figure.hands is not None
-    return figure, figure.hands if isinstance(body, Animation) else figure.hands[rows]
+    chosen = rows if figure.filmed else slice(None)
+    return figure.body[chosen], figure.hands[chosen]
+
+
+def _in_view(points: Floats, body: Floats, filmed: bool) -> Floats:
+    """(T, N, 3) as pixels. The view follows the chest, so any up axis and any walk stay in it."""
+    chest, across = body[:, SHOULDERS].mean(1), body[:, 0] - body[:, 1]
+    trunk, points = chest - body[:, HIPS].mean(1), points - chest[:, None]
+    if filmed:
+        # The hips may be out of the picture, and depth is too rough to measure by.
+        lengths = np.fmax(np.hypot(*trunk.T[:2]), 1.4 * np.hypot(*across.T[:2]))
+    else:
+        points, lengths = points @ axes_of(trunk, across), np.linalg.norm(trunk, axis=1)
+    scale = 0.55 * _CELL / np.nanmedian(lengths)
+    return points * (scale, -scale, 1) + (0.75 * _CELL, 0.55 * _CELL, 0)
 
 
 def _pictures(made: Body, original: Body, rows: np.ndarray) -> Iterator[Image.Image]:
-    (figure, hands), (_, truth) = _hands(made, rows), _hands(original, rows)
-    columns = {"made": hands} | ({"true": truth} if np.isfinite(truth).any() else {})
-    body = figure.body[rows] if figure.filmed else figure.body
-    axes: Floats
-    origin, axes = body[:, :2].mean(1, keepdims=True), np.broadcast_to(np.eye(3), (len(rows), 3, 3))
-    points, bones = body, list(_ARMS)
+    body, hands = _body_and_hands(made, rows)
+    close_ups = {"made": _close_ups(hands)}
+    if np.isfinite(truth := _body_and_hands(original, rows)[1]).any():
+        close_ups["true"] = _close_ups(truth)
+    points, bones, filmed = body, list(_ARMS), not isinstance(made, Animation)
     if isinstance(made, Animation):
-        # The camera follows the chest, so that any up axis and any walk stay in view.
-        axes = axes_of(unit(origin[:, 0] - body[:, 6]), body[:, 0] - body[:, 1])
-        pose, joints = Pose(made, rows), range(len(made.joints))
-        points = np.stack([pose.position(joint) for joint in joints], 1)
+        pose = Pose(made, rows)
+        points = np.stack([pose.position(joint) for joint in range(len(made.joints))], 1)
         bones = [(i, joint.parent) for i, joint in enumerate(made.joints) if joint.parent >= 0]
-    scale = (
-        0.55
-        * _CELL
-        / np.nanmedian(
-            np.linalg.norm((origin[:, 0] - body[:, 6:].mean(1))[:, : 3 - figure.filmed], axis=1)
-        )
-    )
-    scale = (
-        scale
-        if np.isfinite(scale)
-        else 0.4 * _CELL / np.nanmedian(np.abs(body[:, 0, 0] - body[:, 1, 0]))
-    )
-
-    def placed(values: Floats, frame: int) -> Floats:
-        return (values - origin[frame]) @ axes[frame] * (scale, -scale, 1) + (
-            0.75 * _CELL,
-            0.55 * _CELL,
-            0,
-        )
-
-    close_ups = {name: _close_ups(own) for name, own in columns.items()}
+    skeleton, *small = (_in_view(p, body, filmed) for p in (points, hands[:, 0], hands[:, 1]))
     for frame, time in enumerate(made.times[rows]):
-        picture = Image.new("RGB", (int(_CELL * (1.5 + len(columns))), 2 * _CELL), _BACKDROP)
-        canvas, pixels = ImageDraw.Draw(picture), placed(points[frame], frame)
+        picture = Image.new("RGB", (int(_CELL * (1.5 + len(close_ups))), 2 * _CELL), _BACKDROP)
+        canvas = ImageDraw.Draw(picture)
         for bone in bones:
-            if np.isfinite(ends := pixels[list(bone), :2]).all():
+            if np.isfinite(ends := skeleton[frame, list(bone), :2]).all():
                 canvas.line(ends.clip(-1e4, 1e4).ravel().tolist(), _INK, 2)
         canvas.text((8, 6), f"{time:.1f} s", _INK, font_size=14)
-        for side, hand in enumerate(HANDS):
-            draw_hand(canvas, placed(hands[frame, side], frame), 2)
-            for column, (name, own) in enumerate(close_ups.items()):
-                left, top = _CELL * (1.5 + column), _CELL * side
-                canvas.rectangle((left, top, left + _CELL, top + _CELL), _BACKDROP, "#2b323d")
-                draw_hand(canvas, own[frame, side] + (left, top, 0), 9)
-                canvas.text((left + 8, top + 6), f"{hand} hand, {name}", _INK, font_size=14)
+        for side in (0, 1):
+            draw_hand(canvas, small[side][frame], 2)
+        for (column, name), side in itertools.product(enumerate(close_ups), (0, 1)):
+            left, top = _CELL * (1.5 + column), _CELL * side
+            canvas.rectangle((left, top, left + _CELL, top + _CELL), _BACKDROP, "#2b323d")
+            draw_hand(canvas, close_ups[name][frame, side] + (left, top, 0), 9)
+            canvas.text((left + 8, top + 6), f"{HANDS[side]} hand, {name}", _INK, font_size=14)
         yield picture
 
 
@@ -115,7 +98,7 @@ def _close_ups(hands: Floats) -> Floats:
     """Each hand upright, from between its palm and its thumb, where a curl shows best."""
     shapes = np.stack([in_palm(hands[:, side], left=not side) for side in (0, 1)], 1)
     lengths = np.linalg.norm(np.diff(shapes[:, :, [0, 9, 10, 11, 12]], axis=2), axis=-1).sum(-1)
-    scale = 0.76 * _CELL / np.median(np.append(lengths[np.isfinite(lengths)], 1))
+    scale = 0.76 * _CELL / np.median(lengths[np.isfinite(lengths)].tolist() or 1)
     seen = shapes @ turn(np.array([0, 2.2, 0])).T * (scale, -scale, 1)
     seen[:, 0, :, 0] *= -1
     return seen + (0.5 * _CELL, 0.93 * _CELL, 0)

@@ -28,6 +28,7 @@ POINTS, FILMED, IS_LEFT, PALM, IMAGE = _slices(21, 1, 1, 6, 512)
 features. Zeros stand for unknown."""
 
 _HAND_UNIT = 0.1
+_USUAL_TRUNK = np.array([0, 1.5, 0], np.float32)  # in shoulder widths
 _MIRROR = np.array([[-1, 1, 1], [1, 1, 1]], np.float32)
 _OWN_ARM_FIRST = np.array([[0, 2, 4, 1, 3, 5, 6], [1, 3, 5, 0, 2, 4, 6]])
 
@@ -38,9 +39,7 @@ class View:
         body = figure.body.astype(np.float32)
         middle, across = body[:, SHOULDERS].mean(1), body[:, 0] - body[:, 1]
         # With the hips out of sight, the trunk is taken to be upright and of the usual length.
-        upright = np.linalg.norm(across[:, :2], axis=-1, keepdims=True) * np.array(
-            [0, 1.5, 0], np.float32
-        )
+        upright = np.linalg.norm(across[:, :2], axis=-1, keepdims=True) * _USUAL_TRUNK
         trunk = middle - body[:, HIPS].mean(1)
         trunk = np.where(np.isnan(trunk), upright, trunk)
         points = np.concatenate([body[:, : HIPS.start] - middle[:, None], -trunk[:, None]], 1)
@@ -52,15 +51,10 @@ class View:
             self._axes = np.broadcast_to(np.eye(3, dtype=np.float32), (len(body), 3, 3))
             size = np.linalg.norm([across[:, :2], trunk[:, :2]], axis=(0, 2))
         else:
-            self._axes = axes_of(
-                trunk - unit(across) * np.vecdot(trunk, unit(across))[:, None], across
-            )
-            size = (
-                np.linalg.norm(points[:, ELBOWS.start : WRISTS.stop] - points[:, :4], axis=-1).sum(
-                    1
-                )
-                / 2
-            )
+            left = unit(across)
+            self._axes = axes_of(trunk - left * np.vecdot(trunk, left)[:, None], across)
+            arm_bones = points[:, ELBOWS.start : WRISTS.stop] - points[:, : ELBOWS.stop]
+            size = np.linalg.norm(arm_bones, axis=-1).sum(1) / 2
         self._size = size[:, None, None, None] + np.float32(1e-12)
         self._points = (points @ self._axes)[:, _OWN_ARM_FIRST] * _MIRROR[:, None] / self._size
 

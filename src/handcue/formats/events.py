@@ -51,20 +51,12 @@ def _table(detection: Detection) -> str:
     if not detection.events:
         return f"{printable(detection.file)}\nno gestures\n"
     confidences = {(e.label, e.hand, e.start): e.confidence for e in detection.events}
-    rows = [("gesture", "hand", "start", "end", "announced", "confidence")]
+    rows: list[Sequence[str]] = [("gesture", "hand", "start", "end", "announced", "confidence")]
     for span in spans_of(detection.events):
         assert span.hand is not None
-        numbers = (
-            span.start,
-            span.end,
-            span.announced,
-            confidences[span.label, span.hand, span.start],
-        )
-        label, (start, end, announced, confidence) = (
-            printable(span.label),
-            (f"{n:.2f}" for n in numbers),
-        )
-        rows.append((label, span.hand, start, end, announced, confidence))
+        confidence = confidences[span.label, span.hand, span.start]
+        numbers = (f"{n:.2f}" for n in (span.start, span.end, span.announced, confidence))
+        rows.append((printable(span.label), span.hand, *numbers))
     return f"{printable(detection.file)}\n{aligned(rows, text_columns=2)}"
 
 

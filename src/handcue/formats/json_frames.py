@@ -101,10 +101,8 @@ def parse_json(blocks: Iterator[tuple[int, str]]) -> Frames:
                 named = _roles(tuple(value))[1]
             if named:
                 source = value if isinstance(value, dict) else row
-                keys, value = (
-                    list(named),
-                    [source[name] for axes in named.values() for name in axes],
-                )
+                keys = list(named)
+                value = [source[name] for axes in named.values() for name in axes]
             points, facing = _points(value), _points(row.get(roles.get("facing", "")))
         except (TypeError, ValueError, KeyError, OverflowError):
             raise InputError(f"line {line}: each joint must be three numbers") from None

@@ -83,7 +83,10 @@ def bone_axes(angles: Floats, finger: int) -> Floats:
     first = np.stack([np.sin(spread), reach * np.cos(bend), -reach * np.sin(bend)], -1)
     back = np.stack([np.zeros_like(bend), np.sin(bend), np.cos(bend)], -1)
     curl = np.cumsum(angles[..., 1:] * (0, 1, 1), -1, angles.dtype)[..., None]
-    cos, sin, first, back = np.cos(curl), np.sin(curl), first[..., None, :], back[..., None, :]
+    cos = np.cos(curl)
+    sin = np.sin(curl)
+    first = first[..., None, :]
+    back = back[..., None, :]
     columns = hinge[..., None, :], cos * first - sin * back, sin * first + cos * back
     axes = np.stack(np.broadcast_arrays(*columns), -1)
     return axes if finger else _THUMB_BASE.astype(axes.dtype) @ axes

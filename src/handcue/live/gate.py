@@ -35,7 +35,8 @@ class Gate:
             ", ".join(request.headers.get_all(name)) for name in ("Host", "Origin", "Authorization")
         )
         try:
-            named, query = urlsplit(f"//{host}").hostname, parse_qs(urlsplit(request.path).query)
+            named = urlsplit(f"//{host}").hostname
+            query = parse_qs(urlsplit(request.path).query)
         except ValueError:
             return "the address is malformed"
         # Programs send no origin. Browsers always do, and a page cannot forge it.

@@ -52,8 +52,8 @@ def _decoded(message: bytes) -> tuple[float, np.ndarray]:
     try:
         time = checked_time(_TIME.unpack_from(message)[0], 0)
         image = Image.open(io.BytesIO(message[_TIME.size :]), formats=["JPEG"])
-        if max(image.size) > _MAX_SIDE or time > 1e9:
-            raise InputError(f"a picture may be {_MAX_SIDE} pixels a side, and its time 1e9 s")
+        if max(image.size) > _MAX_SIDE:
+            raise InputError(f"a picture may be up to {_MAX_SIDE} pixels a side")
         return time, np.array(image.convert("RGB"))
     except (struct.error, OSError, Image.DecompressionBombError):
         raise InputError("a picture must be its time, as 8 bytes, and then a JPEG") from None

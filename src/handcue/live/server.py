@@ -40,14 +40,11 @@ async def serve(
     async def answer(connection: websocket.ServerConnection, request: Request) -> Response | None:
         name = request.path.partition("?")[0].removeprefix("/") or "index.html"
         if name != "ws":
-            content = (
-                await asyncio.to_thread(_gallery) if name == "gallery.json" else _pages().get(name)
-            )
-            return (
-                _file(name, content)
-                if content
-                else connection.respond(HTTPStatus.NOT_FOUND, "not found\n")
-            )
+            if name == "gallery.json":
+                return _file(name, await asyncio.to_thread(_gallery))
+            if name in _pages():
+                return _file(name, _pages()[name])
+            return connection.respond(HTTPStatus.NOT_FOUND, "not found\n")
         if refusal := gate.refusal(request):
             return connection.respond(HTTPStatus.FORBIDDEN, refusal + "\n")
         if len(connection.server.connections) >= _MAX_CLIENTS:

@@ -129,10 +129,8 @@ def _nearest(lessons: list[View], views: list[View]) -> list[Floats]:
         times, points = view.figure.times, view.body_inputs()[..., POINTS]
         return np.concatenate([averaged(points, times, times + s, 0.1) for s in _CONTEXT_S], -1)
 
-    known, hands = (
-        np.concatenate(list(map(keys, lessons))),
-        np.concatenate([v.hands() for v in lessons]),
-    )
+    known = np.concatenate(list(map(keys, lessons)))
+    hands = np.concatenate([v.hands() for v in lessons])
     made = [np.zeros_like(view.hands()) for view in views]
     for side in (0, 1):
         rows = np.flatnonzero(np.isfinite(hands[:, side, 0]))

@@ -108,7 +108,8 @@ class Bvh(Animation):
 
     def encode(self) -> Iterator[bytes]:
         motion, newline = self.motion, self.motion["newline"] or "\n"
-        before, after = motion[0][: motion.start("count")], motion[0][motion.end("count") :]
+        before = motion[0][: motion.start("count")]
+        after = motion[0][motion.end("count") :]
         yield f"{self.hierarchy.text}{before}{len(self.rows)}{after}".encode()
         writers: dict[bytes, Callable[[str, list[float]], str]] = {}
         changed = np.flatnonzero(self.edited.any(0))
@@ -130,7 +131,8 @@ class Bvh(Animation):
         places = np.where(
             edited, changed.searchsorted(range(len(edited))), len(changed) + self.sources
         )
-        pick, template = operator.itemgetter(*places), " ".join(np.where(edited, "%.3f", "%s"))
+        pick = operator.itemgetter(*places)
+        template = " ".join(np.where(edited, "%.3f", "%s"))
         return lambda row, new: template % pick([*new, *row.split()])
 
 

@@ -89,11 +89,9 @@ class Hierarchy:
                 node.close, node.end_column = token.start(), self.width
                 inside.pop()
             elif node and token[0].lower() == "channels" and (found := _CHANNELS.match(text, at)):
-                node.channels, node.first_column, at = (
-                    found[2].lower().split(),
-                    self.width,
-                    found.end(),
-                )
+                node.channels = found[2].lower().split()
+                node.first_column = self.width
+                at = found.end()
                 if found[1] != str(len(node.channels)):
                     raise self._fault(token, f"expected {found[1][:9]} channels, such as Xrotation")
                 self.width += len(node.channels)

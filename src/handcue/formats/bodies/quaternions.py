@@ -27,10 +27,8 @@ class QuaternionRig(Animation):
         cls, archive: Archive, fps: float | None, mapping: Mapping[str, str]
     ) -> "QuaternionRig":
         names = archive["joint_names"].ravel().tolist()
-        parents, offsets = (
-            archive.numbers("parents", len(names)),
-            archive.numbers("offsets", len(names), 3),
-        )
+        parents = archive.numbers("parents", len(names))
+        offsets = archive.numbers("offsets", len(names), 3)
         if not ((parents >= -1) & (parents < np.arange(len(names)))).all():
             raise InputError("each joint must come after its parent")
         if np.isnan(offsets).any():

@@ -106,10 +106,8 @@ def read_person(
         closing(Landmarker("pose", pose_model)) as poses,
     ):
         for time, picture in frames:
-            sighting, people = (
-                tracker.track(picture, time),
-                poses.detect(picture, time).pose_landmarks,
-            )
+            sighting = tracker.track(picture, time)
+            people = poses.detect(picture, time).pose_landmarks
             body = as_array(people[0])[_BODY_POINTS] if people else np.full((8, 3), np.nan)
             # The pose model takes every picture to be unmirrored.
             bodies.append(body[np.arange(8) ^ 1] if mirrored else body)

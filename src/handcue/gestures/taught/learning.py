@@ -107,7 +107,8 @@ def _pose(examples: Sequence[Motion], holds: list[slice | None]) -> Learned:
 
 def _movement(examples: Sequence[Motion]) -> Learned:
     """The burst that the other examples best repeat says where the gesture is in each of them."""
-    runs, cuts = list(map(features_of, examples)), list(map(cutting.movements, examples))
+    runs = list(map(features_of, examples))
+    cuts = list(map(cutting.movements, examples))
     tried = _spread(range(len(runs)))
     seeds = [(index, cut) for index in tried for cut in cuts[index][:3]]
     distances, firsts = Templates([runs[index][cut.ticks] for index, cut in seeds]).scan(runs)
@@ -124,7 +125,7 @@ def _movement(examples: Sequence[Motion]) -> Learned:
     def smallness(seed: int) -> float:
         """In every example that has it. One that was cut late shows only the way back, which is
         large there but small in the others."""
-        having = np.flatnonzero((best[:, seed] <= _OUTLIER) | ~others[:, seed])
+        having = np.flatnonzero((best[:, seed] <= _OUTLIER) | ~others[:, seed]).tolist()
         return 1 - np.mean([matched(i, seed)[1].size / (cuts[i][0].size + 1e-9) for i in having])
 
     seed = min(range(len(seeds)), key=lambda s: misfit[s] + _SMALL_BURST_PENALTY * smallness(s))

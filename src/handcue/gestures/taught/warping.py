@@ -12,7 +12,7 @@ from handcue.hand.skeleton import Floats
 _LINGERING = 0.6  # the share of its cost that a tick pays to stay on a cell
 _OFF_PACE = 0.02  # what it costs to use up no cell, or two
 _RESTING_EFFORT = 0.15
-_JITTER_PENALTY, _FOCUS = 450, 0.3
+_JITTER_PENALTY, _FOCUS = 900, 0.3
 
 
 def _weights(template: Motion) -> Motion:

@@ -81,6 +81,7 @@ def conversation(folder: Path) -> Iterator[Stream]:
     """Gesticulation with no commands in it, both hands."""
     for path in sorted((folder / "conversation").glob("*/*.npz")):
         with np.load(path, allow_pickle=False) as trial:
-            joints, times = trial["hands"].reshape(-1, 21, 3), np.repeat(trial["time"], 2)
+            joints = trial["hands"].reshape(-1, 21, 3)
+            times = np.repeat(trial["time"], 2)
         recording = Recording(joints, times, MediaPipe(1920, 1080), HANDS * (len(times) // 2))
         yield Stream(path.stem, recording, (), path.parent.name)

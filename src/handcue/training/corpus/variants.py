@@ -77,7 +77,8 @@ def liveliest(clips: list[Clip]) -> list[Clip]:
     """The stretches with raised fingers or much movement. Most talk is hands at rest."""
     length, parts = 4 * CLIP_RATE, []
     for clip in clips:
-        speed, rise = joint_speed(_smoothed(clip.motion)), clip.motion[:, TIPS, 1].max(axis=1)
+        speed = joint_speed(_smoothed(clip.motion))
+        rise = clip.motion[:, TIPS, 1].max(axis=1)
         for first in range(0, len(speed) - CLIP_RATE, length // 2):
             part = slice(first, first + length)
             if np.mean(speed[part] > 0.6) > 0.25 or np.mean(rise[part] > 0.06) > 0.3:

@@ -37,7 +37,8 @@ class Ticks:
         self.inputs, self.hands = np.concatenate(inputs), np.concatenate(hands)
         lengths = [len(part) for part in inputs]
         stops = np.cumsum(lengths)
-        self._first, self._last = np.repeat(stops - lengths, lengths), np.repeat(stops - 1, lengths)
+        self._first = np.repeat(stops - lengths, lengths)
+        self._last = np.repeat(stops - 1, lengths)
         # People with little data count for more, so that a few minutes of rigs are not drowned.
         totals = Counter[str]()
         for take, length in zip(takes, lengths, strict=True):

@@ -93,7 +93,8 @@ def paper_loss(
     if not weight:
         return loss
     both = known[:, 1:] & known[:, :-1]
-    made_steps, real_steps = made.diff(dim=1) * both, real.nan_to_num().diff(dim=1) * both
+    made_steps = made.diff(dim=1) * both
+    real_steps = real.nan_to_num().diff(dim=1) * both
     # The critic's weights are held, but the gradient does flow through it into the network.
     held = {name: value.detach() for name, value in critic.named_parameters()}
     verdicts = torch.func.functional_call(critic, held, (made_steps,))

@@ -68,7 +68,8 @@ def train_paper(
     torch.manual_seed(job.seed)
     info = FingerInfo("body2hands", Body2Hands.rate, Body2Hands.reach, images is not None)
     if isinstance(data, Windows):
-        info, count = replace(info, images=data.images is not None, windows=True), len(data.body)
+        info = replace(info, images=data.images is not None, windows=True)
+        count = len(data.body)
 
         def draw(rng: np.random.Generator) -> tuple[Floats, Floats]:
             rows = rng.integers(count, size=_PAPER_BATCH)
@@ -137,24 +138,18 @@ def _load_weights(network: nn.Module, info: FingerInfo, start: FingerModel) -> N
 
 def _errors(made: Tensor, true: Tensor, filmed: Tensor) -> Tensor:
     """Each tick's error in what its kind of file will keep: points if filmed, else angles."""
-    gaps = (made - true.nan_to_num()) * true.isfinite()
-    shapes = [
-        hands[..., layout.SHAPE].unflatten(-1, (-1, 3)) for hands in (made, true.nan_to_num())
-    ]
-    placed = [
-        shape @ _palm_rows(hands)
-        for shape, hands in zip(shapes, (made, true.nan_to_num()), strict=True)
-    ]
-
-    def distance(vectors: Tensor) -> Tensor:
-        return (vectors.square().sum(-1) + 1e-4).sqrt()
-
-    points = distance(placed[0] - placed[1]).mean(-1) + 1.5 * distance(shapes[0] - shapes[1]).mean(
-        -1
-    )
-    angles, turn = gaps[..., layout.ANGLES].abs().mean(-1), distance(gaps[..., layout.TURN])
-    on_film = points + 0.2 * distance(gaps[..., layout.ROOT]) + 0.15 * turn + 0.5 * angles
+    known, true = true.isfinite(), true.nan_to_num()
+    gaps = (made - true) * known
+    made_shape, true_shape = (h[..., layout.SHAPE].unflatten(-1, (-1, 3)) for h in (made, true))
+    about_wrist = _length(made_shape @ _palm_rows(made) - true_shape @ _palm_rows(true))
+    points = about_wrist.mean(-1) + 1.5 * _length(made_shape - true_shape).mean(-1)
+    angles, turn = gaps[..., layout.ANGLES].abs().mean(-1), _length(gaps[..., layout.TURN])
+    on_film = points + 0.2 * _length(gaps[..., layout.ROOT]) + 0.15 * turn + 0.5 * angles
     return torch.lerp(6 * angles + 0.3 * turn, on_film, filmed)
+
+
+def _length(vectors: Tensor) -> Tensor:
+    return (vectors.square().sum(-1) + 1e-4).sqrt()
 
 
 def _palm_rows(hands: Tensor) -> Tensor:

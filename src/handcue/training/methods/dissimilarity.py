@@ -90,7 +90,8 @@ class Dissimilarity(Method[DissimilaritySettings]):
         firsts = (starts + stops - sizes) / 2 + rng.normal(0, 0.08, len(sizes)) * sizes
         shown = crops(firsts.astype(np.intp).clip(0, len(takes.frames) - 1), sizes)
         idle_count = min(settings.idle_crops, len(takes.frames) // _EVERY + 1)
-        examples, known = torch.cat([shown, idle_crops(idle_count)]), _descriptors(self.references)
+        examples = torch.cat([shown, idle_crops(idle_count)])
+        known = _descriptors(self.references)
         self.mean[:], self.spread[:] = 0, 1
         self.spread[:], self.mean[:] = torch.std_mean(self.dissimilarities(examples[::7], known), 0)
         self.spread += 1e-6

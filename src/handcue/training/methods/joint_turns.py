@@ -16,7 +16,8 @@ def joint_turns(frames: Tensor) -> Tensor:
         frames[..., base, :] - frames[..., PALM, :] for base in (INDEX_BASE, LITTLE_BASE)
     )
     # At rest the thumb is up and the fingers ahead, which keeps usual poses from the sign flip.
-    back, out = normalize(-index - little, dim=-1), normalize(little.cross(index, -1), dim=-1)
+    back = normalize(-index - little, dim=-1)
+    out = normalize(little.cross(index, -1), dim=-1)
     axes = torch.stack([out, back.cross(out, -1), back], -1)
     palm = quaternions(axes.reshape(-1, 3, 3).cpu().numpy())
     bones = normalize((frames - frames[..., PARENTS, :]) @ axes, dim=-1)

@@ -36,7 +36,8 @@ def runs_of(recording: Recording, hand: Hand) -> Iterator[tuple[Tensor, Floats, 
     sizes = np.ptp(joints, axis=1).sum(axis=1)
     for run in Clock(RATE).advance(recording.times.tolist(), sizes.tolist())[0]:
         if run.times:
-            pairs, weights = np.reshape(run.frames, (-1, 2)), np.reshape(run.weights, (-1, 2))
+            pairs = np.reshape(run.frames, (-1, 2))
+            weights = np.reshape(run.weights, (-1, 2))
             frames = np.einsum("tp,tpjc->tjc", weights, joints[pairs])
             yield torch.tensor(frames).float(), np.array(run.times), recording.times[pairs[:, 1]]
 
@@ -70,7 +71,8 @@ class Takes:
         """Rows of category, first frame, and the frame after the last."""
         lengths = [len(run) for run in frames]
         stops = np.cumsum(lengths)
-        self._first, self._last = np.repeat(stops - lengths, lengths), np.repeat(stops - 1, lengths)
+        self._first = np.repeat(stops - lengths, lengths)
+        self._last = np.repeat(stops - 1, lengths)
 
     def rows(self, anchors: Ints, offsets: NDArray[np.number]) -> Ints:
         """The frames at `offsets` from each anchor. A stream's end frames repeat past its ends."""
