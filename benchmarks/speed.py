@@ -19,6 +19,8 @@ import time
 import timeit
 import warnings
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -133,10 +135,10 @@ def contest(data):
     texts = sorted(Path("contest").rglob("[0-9]*.txt"))
     row("`detect`, SHREC'21 test set from text", command("detect", *texts, "--model", "shrec21"))
     takes = [stream.recording for stream in open_dataset(data / "shrec21", "test").streams]
-    row(
-        "the same once parsed",
-        f"{best(lambda: [handcue.detect(t, 'shrec21') for t in takes]):.2f} s",
-    )
+    with ThreadPoolExecutor(2) as pool:
+        detect = partial(handcue.detect, model="shrec21")
+        jobs = lambda: list(map(detect, takes)), lambda: list(pool.map(detect, takes))
+        row("the same once parsed, on one and two threads", *(f"{best(j):.2f} s" for j in jobs))
 
 
 def teaching(data):

@@ -25,13 +25,17 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="handcue", description="Spot hand gestures, and give fingers to bodies.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in (demo, live, detect, teach, fingers, convert, judge, train, dataset):
         module.register(commands)
-    args = parser.parse_args(argv)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv)
     try:
         with warnings.catch_warnings(action="always", category=InputWarning):
             warnings.showwarning = lambda message, *_: say(f"warning: {message}")

@@ -1,6 +1,7 @@
 """Landmarks in JSON Lines, or in one JSON array of frames."""
 
 import functools
+import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -47,7 +48,7 @@ def json_objects(blocks: Iterator[tuple[int, str]]) -> Iterator[tuple[int, dict[
             line += gap[0].count("\n")
             if not isinstance(value, dict | list):
                 raise InputError(f"line {line}: expected a JSON object for each row")
-            yield from ((line, row) for row in _rows(value))
+            yield from zip(itertools.repeat(line), _rows(value))
             line += text.count("\n", gap.end(), position)
 
 

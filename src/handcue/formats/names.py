@@ -37,11 +37,11 @@ MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "none", "-", "<na>"]
 WRIST_KEY, PALM_KEY = (-1, 0), (-1, 1)
 
 
-def words_of(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)]
+@functools.lru_cache(maxsize=1024)
+def words_of(name: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name))
 
 
-@functools.lru_cache(maxsize=64)
 def unit_of(name: str) -> float:
     """Seconds for each unit of a time named such as "start" or "Timestamp (ms)"."""
     return next((SECONDS_PER[word] for word in words_of(name) if word in SECONDS_PER), 1.0)

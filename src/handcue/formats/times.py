@@ -1,5 +1,6 @@
 """Times as people write them."""
 
+import contextlib
 import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
@@ -29,6 +30,8 @@ def parse_seconds(value: object, unit: float = 1.0) -> float:
 
 
 def parse_times(values: Sequence[object], unit: float, place: Callable[[int], str]) -> Floats:
+    with contextlib.suppress(ValueError):  # plain numbers, as most are
+        return np.array(list(map(float, map(str, values)))) * unit
     times = np.empty(len(values))
     for row, value in enumerate(values):
         try:

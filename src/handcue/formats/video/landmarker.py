@@ -16,6 +16,7 @@ from handcue.formats.video.movie import Picture
 from handcue.hand.skeleton import Floats
 
 _SITE = "https://storage.googleapis.com/mediapipe-models"
+_LIBRARIES = "On Debian or Ubuntu it needs libgl1, libegl1, libgles2 and libglib2.0-0"
 _FILES = {
     "hand": "hand_landmarker/hand_landmarker/float16/1/hand_landmarker.task",
     "pose": "pose_landmarker/pose_landmarker_full/float16/1/pose_landmarker_full.task",
@@ -46,36 +47,35 @@ class Landmarker:
         path = model_file(kind, model)
         with naming(path):
             content = read_bytes(path, MAX_WHOLE_BYTES)
-        import mediapipe
-        from mediapipe.tasks.python import BaseOptions, vision
-
-        self._mediapipe, self._milliseconds = mediapipe, -1
-        common = {
-            "base_options": BaseOptions(model_asset_buffer=content),
-            "running_mode": vision.RunningMode.VIDEO,
-        }
+        self._milliseconds = -1
         try:
             with _quiet():
-                if kind == "hand":
-                    options = vision.HandLandmarkerOptions(num_hands=2, **common)
-                    self._task = vision.HandLandmarker.create_from_options(options)
-                else:
-                    options = vision.PoseLandmarkerOptions(**common)
-                    self._task = vision.PoseLandmarker.create_from_options(options)
+                self._task = _task(kind, content)
                 # Its models load, and announce themselves, on the first picture.
                 self.detect(np.zeros((64, 96, 3), np.uint8), 0)
-        except (RuntimeError, ValueError, OSError):
-            raise InputError(
-                f"{path}: not a MediaPipe {kind} landmarker, or a damaged one"
-            ) from None
+        except (ImportError, OSError) as error:
+            raise InputError(f"MediaPipe cannot start: {error}. {_LIBRARIES}") from None
+        except (RuntimeError, ValueError):
+            raise InputError(f"{path}: not a MediaPipe {kind} model, or a damaged one") from None
 
     def detect(self, picture: Picture, time: float) -> Any:
+        from mediapipe import Image, ImageFormat
+
         self._milliseconds = max(round(time * 1000), self._milliseconds + 1)
-        image = self._mediapipe.Image(self._mediapipe.ImageFormat.SRGB, picture)
-        return self._task.detect_for_video(image, self._milliseconds)
+        return self._task.detect_for_video(Image(ImageFormat.SRGB, picture), self._milliseconds)
 
     def close(self) -> None:
         self._task.close()
+
+
+def _task(kind: str, content: bytes) -> Any:
+    from mediapipe.tasks.python import BaseOptions, vision
+
+    model, mode = BaseOptions(model_asset_buffer=content), vision.RunningMode.VIDEO
+    if kind == "hand":
+        options = vision.HandLandmarkerOptions(model, mode, num_hands=2)
+        return vision.HandLandmarker.create_from_options(options)
+    return vision.PoseLandmarker.create_from_options(vision.PoseLandmarkerOptions(model, mode))
 
 
 def as_array(landmarks: Any) -> Floats:
