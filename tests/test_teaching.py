@@ -129,20 +129,23 @@ def both_hands(right, left):
 
 
 def test_bad_examples_do_not_outvote_good_ones():
-    circles, swipes = (
+    grabs, swipes = (
         [perform([label], seed=seed).recording for seed in range(3)]
-        for label in ("circle", "swipe_left")
+        for label in ("grab", "swipe_left")
     )
-    empty = replace(circles[0], joints=circles[0].joints * 0)
+    empty = replace(grabs[0], joints=grabs[0].joints * 0)
     slips = [perform(["swipe_left"], seed=seed, fps=45).recording for seed in (0, 1)]
-    gestures = handcue.Gestures({"push": swipes, "stir": [empty, *slips, circles[0]]})
+    gestures = handcue.Gestures({"push": swipes, "take": [empty, *slips, grabs[0]]})
     assert gestures.notes == [
-        "'stir': example 1 has no tracked hand, and is not used",
-        "'stir': example 2 looks like 'push', and is not used",
-        "'stir': example 3 looks like 'push', and is not used",
+        "'take': example 1 has no tracked hand, and is not used",
+        "'take': example 2 looks like 'push', and is not used",
+        "'take': example 3 looks like 'push', and is not used",
     ]
-    take = perform([None, "swipe_left", None, "circle", None], seed=0).recording
-    assert started(handcue.detect(take, gestures=gestures, only=list(gestures))) == ["push", "stir"]
+    stream = perform([None, "swipe_left", None, "grab", None], seed=0).recording
+    assert started(handcue.detect(stream, gestures=gestures, only=list(gestures))) == [
+        "push",
+        "take",
+    ]
 
 
 def test_two_hands_are_refused_unless_one_rests():

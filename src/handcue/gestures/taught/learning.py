@@ -15,7 +15,7 @@ from handcue.hand.skeleton import TIPS
 
 # A movement's distance is about 1 for a still hand. Its threshold grows with its examples' spread.
 _BASE, _SLOPE, _HIGHEST, _LONE, _OUTLIER = 0.46, 0.6, 0.85, 0.7, 1.0
-_CAMERA_SLACK = 0.15
+_CAMERA_SLACK, _ODD_SLACK = 0.15, 0.6
 _POSE_THRESHOLD, _REST_SHARE = 0.17, 0.4
 _SMALL_BURST_PENALTY = 0.7
 _CLEARANCE = 0.9
@@ -116,6 +116,9 @@ def _movement(examples: Sequence[Motion]) -> Learned:
     owners = np.array([index for index, _ in seeds])
     others = np.arange(len(runs))[:, None] != owners
     misfit = (best.clip(max=_OUTLIER) * others).sum(0) / max(len(runs) - 1, 1)
+    # The better the examples agree, the less it takes to be the odd one out.
+    limits = (_ODD_SLACK + np.where(others, best, _OUTLIER).min(0)).clip(max=_OUTLIER)
+    odd = others & (best > limits)
 
     def matched(index: int, seed: int) -> tuple[slice, cutting.Cut]:
         last = lasts[index, seed]
@@ -125,14 +128,14 @@ def _movement(examples: Sequence[Motion]) -> Learned:
     def smallness(seed: int) -> float:
         """In every example that has it. One that was cut late shows only the way back, which is
         large there but small in the others."""
-        having = np.flatnonzero((best[:, seed] <= _OUTLIER) | ~others[:, seed]).tolist()
+        having = np.flatnonzero(~odd[:, seed]).tolist()
         return 1 - np.mean([matched(i, seed)[1].size / (cuts[i][0].size + 1e-9) for i in having])
 
     seed = min(range(len(seeds)), key=lambda s: misfit[s] + _SMALL_BURST_PENALTY * smallness(s))
     samples, outliers, returns = [], [], []
     for index, motion in enumerate(examples):
         ticks, own = matched(index, seed)
-        if best[index, seed] > _OUTLIER:
+        if odd[index, seed]:
             outliers.append(index)
             own, ticks = cuts[index][0], cuts[index][0].ticks
         elif _overlap(own.ticks, ticks) > 0.6:
