@@ -17,7 +17,7 @@ from handcue.hand.skeleton import Floats
 
 RATE = 30
 _OTHER_ARM = slice(layout.POINTS.start + 9, layout.POINTS.start + 18)
-_ROWS, _TICKS = 48, 40
+_ROWS, _TICKS = 96, 20
 _MARGIN = np.radians(25)  # a filmed finger beyond the limits by this much is mistracked
 
 
@@ -94,4 +94,9 @@ def _vary(body: Floats, hands: Floats, filmed: NDArray[np.bool_], rng: np.random
     for array, part in ((body, layout.PALM), (hands, layout.TURN)):
         axes = array[..., part].reshape(_ROWS, -1, 3) @ turns
         array[..., part] = axes.reshape(_ROWS, _TICKS, -1)
+    # Many a rig's wrist is bent by a fixed angle that its performer's was not.
+    bends = turn(rng.normal(0, 0.5, (_ROWS, 3)) * rng.random((_ROWS, 1)) * ~filmed[:, None])
+    x, y = np.split(body[..., layout.PALM], 2, -1)
+    palms = bends[:, None, :2].astype(np.float32) @ np.stack([x, y, np.cross(x, y)], -2)
+    body[..., layout.PALM] = palms.reshape(_ROWS, _TICKS, -1)
     body[rng.random(_ROWS) < 0.15, :, layout.IS_LEFT] = rng.integers(2)

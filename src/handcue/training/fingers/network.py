@@ -1,6 +1,7 @@
 """Our finger network: dilated blocks over one side's ticks, shared by both sides.
 
-An hour of talk is soon learnt by heart, so it is the mean of three small networks.
+An hour of talk is soon learnt by heart, so it is the mean of five small networks, each of which
+sees only half a second either way.
 """
 
 import torch
@@ -10,8 +11,8 @@ from torch.nn import functional
 from handcue.fingers.view import FILMED, HAND_SIZE, PALM, POINTS
 from handcue.training.network import drop_channels
 
-_MEMBERS, _WIDTH = 3, 96
-_DILATIONS = (1, 2, 4, 8, 16, 1)
+_MEMBERS, _WIDTH = 5, 96
+_DILATIONS = (1, 2, 4, 1)
 _DROPOUT = 0.05
 
 
