@@ -86,6 +86,18 @@ def test_live_and_whole_recordings_agree_and_each_start_has_its_end(gestures, se
     assert only == [event for event in events if event.label == "next"]
 
 
+@pytest.mark.parametrize("label", ["pinch", "grab", "knob", "wave", "circle", "tap"])
+def test_a_gesture_is_found_between_getting_ready_and_relaxing(label):
+    gestures = handcue.Gestures({"x": [perform([label], seed=s).recording for s in (1, 2, 3)]})
+    act = perform([label, None] * 4, seed=9)
+    for recording in (act.recording, left_handed(act.recording)):
+        ends = [
+            event for event in handcue.detect(recording, gestures=gestures, only=["x"]) if event.end
+        ]
+        hits = [sum(e.start < s.end and s.start < e.end for e in ends) for s in act.spans]
+        assert hits == [1] * 4
+
+
 def test_one_tightly_cut_example_is_enough():
     act = perform(["circle"], variety=0)
     gestures = handcue.teach(
@@ -152,7 +164,10 @@ def test_two_hands_are_refused_unless_one_rests():
     moving = take("circle")
     with pytest.raises(handcue.InputError, match=r"'clap', example 1: .* both hands"):
         handcue.teach({"clap": [both_hands(moving, moving)]})
-    resting = replace(moving, joints=moving.joints[[0] * len(moving)])
+    held_up = replace(moving, joints=moving.joints[[len(moving) // 2] * len(moving)] - (0.1, 0, 0))
+    with pytest.raises(handcue.InputError, match="both hands"):
+        handcue.teach({"x": both_hands(moving, held_up)})
+    resting = replace(held_up, joints=held_up.joints - (0, 0.25, 0))
     assert started(
         handcue.detect(moving, gestures=handcue.teach({"x": both_hands(moving, resting)}))
     ) == ["x"]
@@ -164,6 +179,7 @@ def test_two_hands_are_refused_unless_one_rests():
         ("", lambda: examples("two", 1), "1 to 64"),
         ("a\nb", lambda: examples("two", 1), "one line"),
         ("x", list, "no examples"),
+        ("x", lambda: None, "Recordings"),
         ("x", lambda: ["take.csv"], "handcue.read"),
         ("x", lambda: [take("two").between(50, 60)], "no hand is tracked"),
         ("x", lambda: [take(*[None] * 30)], "over 30 s"),
@@ -198,8 +214,22 @@ def test_the_commands_teach_list_rename_and_remove(cli, tmp_path, monkeypatch):
         patch.setattr(os, "fsync", lambda _: (_ for _ in ()).throw(KeyboardInterrupt))
         cli("gestures", "remove", file, "mix", status=130)
     assert file.read_bytes() == saved
+    file.chmod(0o600)
     cli("gestures", "remove", file, "mix")
     assert "mix" not in cli("gestures", "list", file).out
+    assert file.stat().st_mode & 0o777 == 0o600
+
+
+def test_the_command_names_slips_and_keeps_a_background_apart(cli, tmp_path):
+    file, example = tmp_path / "mine.gestures", tmp_path / "take.csv"
+    example.write_text(csv_text(take("circle", tracker=CAMERA)))
+    words = example, "-o", file, "--image-size", "1280x720", "--mirrored"
+    assert "name comes first" in cli("teach", example, *words, status=1).err
+    assert "runs from 0.0 to" in cli("teach", "x", *words, "--between", "70:74", status=1).err
+    assert "background: " in cli("teach", "x", *words, "--background", write(tmp_path)).out
+    assert handcue.Gestures.load(file).background[0].tracker.name == "webxr"
+    cli("gestures", "clear-background", file)
+    assert [list(kept := handcue.Gestures.load(file)), kept.background] == [["x"], ()]
 
 
 def write(folder):

@@ -1,17 +1,18 @@
 """`handcue teach` and `handcue gestures`"""
 
 import argparse
-from functools import partial
 from pathlib import Path
 
 from handcue.cli import options, recordings
 from handcue.cli.console import say
 from handcue.errors import InputError
 from handcue.formats.events import aligned
+from handcue.formats.reading import read
 from handcue.formats.text import naming
 from handcue.gestures.model import load_model
 from handcue.gestures.taught.examples import example_motion
 from handcue.gestures.taught.gestures import Gestures
+from handcue.hand.recording import Recording
 
 
 def register(commands: options.Commands) -> None:
@@ -42,7 +43,7 @@ def register(commands: options.Commands) -> None:
     parsers = [options.add_command(actions, *pair) for pair in _ACTIONS.items()]
     for parser in parsers:
         parser.add_argument("file", type=Path, metavar="GESTURES")
-    for parser in parsers[1:]:
+    for parser in parsers[1:3]:
         parser.add_argument("name", metavar="NAME")
     parsers[1].add_argument("new_name", metavar="NEW_NAME")
     parsers[2].add_argument("--example", type=int, metavar="N", help="only this one, from 1")
@@ -61,17 +62,31 @@ def run_teach(args: argparse.Namespace) -> None:
     options.check_output(args.output, [*args.files, *args.background])
     if args.between and len(args.files) > 1:
         raise InputError("--between cuts examples from one file")
-    opened = partial(recordings.open_recording, args=args)
-    examples = []
-    for path, whole in ((path, opened(path)) for path in args.files):
-        for stretch in args.between or [None]:
-            examples.append(whole.between(*stretch) if stretch else whole)
-            with naming(f"{path}, {stretch[0]:g} to {stretch[1]:g} s" if stretch else path):
-                example_motion(examples[-1])
+    if Path(args.name).suffix and Path(args.name).is_file():
+        raise InputError(f"{args.name} is a file; the gesture's name comes first")
+    examples = [example for path in args.files for example in _examples_in(path, args)]
+    # The options describe the examples. A .hands file describes itself.
+    background = [
+        read(path) if path.suffix.lower() == ".hands" else recordings.open_recording(path, args)
+        for path in args.background
+    ]
     before = Gestures.load(args.output) if args.output.exists() else Gestures()
-    gestures = before.add(args.name, examples, map(opened, args.background))
+    gestures = before.add(args.name, examples, background)
     gestures.save(args.output)
     _show(gestures)
+
+
+def _examples_in(path: Path, args: argparse.Namespace) -> list[Recording]:
+    whole, examples = recordings.open_recording(path, args), []
+    for stretch in args.between or [None]:
+        examples.append(whole.between(*stretch) if stretch else whole)
+        with naming(f"{path}, {stretch[0]:.10g} to {stretch[1]:.10g} s" if stretch else path):
+            if not len(examples[-1]):
+                first, last = whole.times.min(), whole.times.max()
+                raise InputError(f"no frames; the file runs from {first:.1f} to {last:.1f} s")
+            example_motion(examples[-1])
+    say(f"{path}: {options.describe(whole)}")
+    return examples
 
 
 def run_list(args: argparse.Namespace) -> None:
@@ -89,16 +104,28 @@ def run_remove(args: argparse.Namespace) -> None:
     Gestures.load(args.file).remove(args.name, args.example).save(args.file)
 
 
-_ACTIONS = {"list": run_list, "rename": run_rename, "remove": run_remove}
+def run_clear_background(args: argparse.Namespace) -> None:
+    """Remove the movement that was given as --background."""
+    Gestures(Gestures.load(args.file)).save(args.file)
+
+
+_ACTIONS = {
+    "list": run_list,
+    "rename": run_rename,
+    "remove": run_remove,
+    "clear-background": run_clear_background,
+}
 
 
 def _show(gestures: Gestures) -> None:
     model = load_model("default")
-    replaced, rows = gestures.replaced(model), [("gesture", "kind", "replaces", "examples")]
+    rows = [("gesture", "kind", "replaces", "examples")]
     for name, examples in gestures.items():
-        labels = [label for label in model.info.labels if name in (label, replaced.get(label))]
+        labels = gestures.stands_in_for(name, model)
         kind = "pose" if gestures.is_pose(name) else "movement"
         rows.append((name, kind, ", ".join(labels) or "-", str(len(examples))))
     print(aligned(rows, text_columns=3), end="")
+    if gestures.background:
+        print(f"background: {sum(recording.duration for recording in gestures.background):.0f} s")
     for note in gestures.notes:
         say(f"warning: {note}")

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -16,6 +17,8 @@ def write_atomically(path: str | Path, content: bytes | Iterable[bytes]) -> None
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
     try:
         with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
             file.writelines(parts)
             file.flush()
             os.fsync(file.fileno())

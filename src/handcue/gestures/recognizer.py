@@ -111,6 +111,8 @@ class Recognizer:
         self._model = load_model(model)
         self.tracker = resolve_tracker(tracker)
         self._gestures = Gestures.load(gestures) if isinstance(gestures, str | Path) else gestures
+        if not isinstance(self._gestures, Gestures | None):
+            raise InputError("gestures must be a file, or what handcue.teach returns")
         self._sensitivity = sensitivity
         self.labels = _chosen_labels(self._model, self._gestures or Gestures(), only)
         """The labels that may fire."""

@@ -13,11 +13,13 @@ from handcue.hand.skeleton import INDEX, LITTLE, TIPS, Floats
 
 _BURST_LEVEL, _BURST_GAP = 0.25, 8  # of the top speed; ticks
 _EDGE, _DIP, _RETRACE = 0.12, 0.4, 0.3  # of a burst's size
-_SLOWING, _PART, _HOME, _MUCH = 0.6, 0.3, 0.6, 0.7
-_HOLD_TICKS = 17
+_SLOWING, _PART, _HOME, _MUCH = 0.6, 0.3, 0.6, 0.4
+_HOLD_TICKS, _GLITCH_TICKS = 17, 4
 _NEW_SHAPE = 0.45
+_FORMED, _RELAXED = 0.9, 0.35
 _KNUCKLE_STRETCH = 1.6
 _STILL_M = 0.02  # a hand that stays within this has not moved
+_WIND_UP = 1.5  # a way back that is so much longer is the gesture, after a wind-up
 _LONGEST = 4 * RATE
 
 
@@ -50,10 +52,12 @@ def movements(motion: Motion) -> list[Cut]:
     cuts: list[Cut] = []
     for first, stop in bursts:
         cut = _outward(path, max(first - 1, 0), min(stop + 1, first + _LONGEST))
-        if cuts and cuts[-1].returns and _way(path, cut) @ _way(path, cuts[-1]) < -0.5:
+        undoes = cuts and cuts[-1].returns and _way(path, cut) @ _way(path, cuts[-1]) < -0.5
+        if undoes and cut.size < _WIND_UP * cuts[-1].size:
             cut = replace(cut, size=cut.size / 3, returns=False)  # likely that way back
         cuts.append(cut)
     cuts.sort(key=lambda cut: -cut.size)
+    strokes = _until_home(path, features_of(motion)[:, SHAPE], strokes)
     if inner := _between_raising_and_lowering(path, speed, strokes):
         return [inner, *(replace(cut, size=min(cut.size, inner.size) / 2) for cut in cuts)]
     return cuts
@@ -84,8 +88,12 @@ def _outward(path: Floats, first: int, stop: int, whole: bool = False) -> Cut:
         np.minimum(np.maximum.accumulate(strayed), np.maximum.accumulate(strayed[::-1])[::-1])
         - strayed
     )
-    # Out and back along one line, unlike a circle or a wave.
-    simple = not whole and dips.max() < _DIP * size and apart < _RETRACE * size
+    steps = np.linalg.norm(burst[2:] - burst[:-2], axis=1)
+    rounds = (
+        peak + 3 < len(burst) and steps[max(peak - 3, 0) : peak + 2].min() > _SLOWING * steps.mean()
+    )
+    # Out, to a halt, and back along one line, unlike a circle or a wave.
+    simple = not (whole or rounds) and dips.max() < _DIP * size and apart < _RETRACE * size
     came_back = np.linalg.norm(path[first + peak :] - burst[0], axis=1).min() < 0.6 * size
     if simple:
         stop = first + int((strayed >= (1 - _EDGE) * size).argmax()) + 1
@@ -93,23 +101,37 @@ def _outward(path: Floats, first: int, stop: int, whole: bool = False) -> Cut:
     return Cut(slice(max(first - 1, 0), min(stop + 1, len(path))), size, bool(simple and came_back))
 
 
+def _until_home(path: Floats, shapes: Floats, strokes: list[slice]) -> list[slice]:
+    """Up to the one in which the hand relaxes, or else is back where it began; none if neither."""
+    if not strokes:
+        return []
+    first, last = strokes[0], strokes[-1]
+    formed = np.linalg.norm(shapes - shapes[first.start], axis=1)
+    relaxed = np.flatnonzero(formed >= _RELAXED * formed.max())[-1] + 1
+    if formed.max() > _FORMED and relaxed < len(shapes):
+        return [stroke for stroke in strokes if stroke.start < relaxed]
+    before, after = np.linalg.norm(path[[last.start, last.stop - 1]] - path[first.start], axis=1)
+    return strokes if after <= _HOME * before else []
+
+
 def _between_raising_and_lowering(path: Floats, speed: Floats, strokes: list[slice]) -> Cut | None:
     """What a hand does after it leaves its rest and before it goes back, if that is much."""
     if len(strokes) < 3:
         return None
-    first, *inner, last = strokes
+    first, *inner, _ = strokes
     sizes = [float(np.linalg.norm(np.ptp(path[stroke], axis=0))) for stroke in strokes]
-    home = np.linalg.norm(path[[last.start, last.stop - 1]] - path[first.start], axis=1)
     inner = [
         s for s, size in zip(inner, sizes[1:-1], strict=True) if size > _PART * max(sizes[1:-1])
     ]
-    if home[1] > _HOME * home[0] or sum(sizes[1:-1]) < _MUCH * sizes[0]:
+    if sum(sizes[1:-1]) < _MUCH * sizes[0]:
         return None
     rises = (path[first][-1] - path[first][0]).reshape(-1, 3).mean(0)
     lesser = speed[first].max() < 0.7 * max(speed[stroke].max() for stroke in inner)
     # A first stroke that is neither slower nor upward is the gesture's own, as in a V.
     start = inner[0].start if lesser or rises[1] > 0.6 * np.linalg.norm(rises) else first.start
     cut = _outward(path, start, min(inner[-1].stop, start + _LONGEST), whole=len(inner) > 2)
+    if cut.ticks.stop - cut.ticks.start <= _GLITCH_TICKS:
+        return None
     return replace(cut, size=sum(sizes[1:-1]), returns=True)
 
 

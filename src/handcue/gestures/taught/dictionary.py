@@ -7,9 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from handcue.gestures.taught.examples import Examples
+from handcue.gestures.taught.features import extent
 from handcue.gestures.taught.learning import Learned, closest, learn
 
 _ALIKE = 0.45  # of a gesture's threshold
+_SLIGHT_M = 0.03, 0.09  # tracked, and filmed
 
 
 def learn_all(examples: Mapping[str, Examples]) -> dict[str, Learned]:
@@ -28,6 +30,20 @@ def learn_all(examples: Mapping[str, Examples]) -> dict[str, Learned]:
     return gestures
 
 
+def for_other_hand(name: str, gestures: Mapping[str, Learned]) -> Learned:
+    """A gesture's mirror image, but a swipe keeps its direction. A circle or a roll may go either
+    way, unless the other way is another gesture."""
+    gesture = gestures[name]
+    if not gesture.strays_sideways:
+        return gesture
+    same_way = gesture.reversed_sideways()
+    if gesture.is_sideways:
+        return same_way
+    if _twin(same_way, gestures):
+        return gesture
+    return replace(gesture, samples=gesture.samples + same_way.samples)
+
+
 def example_notes(name: str, gesture: Learned, examples: Examples) -> Iterator[str]:
     used = {sample.example for sample in gesture.samples}
     faults = dict.fromkeys(examples.handless, "has no tracked hand")
@@ -36,7 +52,12 @@ def example_notes(name: str, gesture: Learned, examples: Examples) -> Iterator[s
     for index, fault in sorted(faults.items()):
         yield f"{name!r}: example {index + 1} {fault}{', and is not used' * (index not in used)}"
     if gesture.common:
-        yield f"{name!r} is like idle movement, and may fire by accident"
+        yield f"{name!r} is like idling or the background, so it may fire by accident or be missed"
+    elif (
+        not gesture.hold
+        and np.median([*map(extent, gesture.templates())]) < _SLIGHT_M[examples.filmed]
+    ):
+        yield f"{name!r} moves no more than a resting hand, and may fire by accident"
 
 
 def alike_notes(gestures: Mapping[str, Learned]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Checking names and recordings, and turning the recordings into motion."""
 
 import functools
+import itertools
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,13 +15,15 @@ from handcue.gestures.taught.cutting import path_of
 from handcue.gestures.taught.features import RATE
 from handcue.gestures.taught.learning import learn
 from handcue.hand.recording import Recording
-from handcue.hand.skeleton import Hand
-from handcue.hand.trackers import MediaPipe
+from handcue.hand.skeleton import MIDDLE, WRIST, Hand
+from handcue.hand.trackers import MediaPipe, to_canonical
 
 MAX_NAME_LENGTH = 64
 MAX_EXAMPLE_S = 30
 _FEWEST_TICKS = 4
 _IDLE_BOUTS = 60
+_STILL_M = 0.02
+_LOWER, _APART = 0.8, 3.3  # in palm lengths: where a hand at rest is, from the one that gestures
 
 
 class _NoHandError(InputError):
@@ -75,22 +78,36 @@ def runs_of(recording: Recording, hand: Hand) -> list[Motion]:
 
 def example_motion(recording: Recording) -> tuple[Hand, Motion]:
     """The hand that gestures, and its motion. The other may rest in view."""
-    if not isinstance(recording, Recording):
-        raise InputError("it is not a Recording; open a file with handcue.read")
     if recording.duration > MAX_EXAMPLE_S:
         raise InputError(f"it lasts over {MAX_EXAMPLE_S} s; cut it to one gesture")
     runs = {hand: runs_of(recording, hand) for hand in recording.hands}
     motions = {hand: np.concatenate(own) for hand, own in runs.items() if own}
     if not motions:
         raise _NoHandError(f"no hand is tracked in it for {_FEWEST_TICKS / RATE} s or more")
-    reach = {hand: np.linalg.norm(np.ptp(path_of(m), axis=0)) for hand, m in motions.items()}
-    hand, *other = sorted(motions, key=lambda hand: -reach[hand])
-    if other and (reach[hand] < 0.02 or reach[other[0]] > 0.4 * reach[hand]):
-        raise InputError(
-            "it uses both hands, and two-handed gestures cannot be taught yet; "
-            "to pick one, give --hand (in Python, recording.of_hand)"
-        )
+    hand = _gesturing(recording, motions)
     return hand, motions[hand]
+
+
+def _gesturing(recording: Recording, motions: dict[Hand, Motion]) -> Hand:
+    """The other hand must be still, and lower or well away. One held up alongside takes part."""
+    hand, *others = sorted(motions, key=lambda hand: -len(motions[hand]))
+    if not others or 3 * len(motions[others[0]]) < len(motions[hand]):
+        return hand
+    joints = {h: to_canonical(recording.of_hand(h).joints, recording.tracker) for h in motions}
+    seen = {h: own[np.isfinite(own).all((1, 2)) & own.any((1, 2))] for h, own in joints.items()}
+    reach = {hand: np.linalg.norm(np.ptp(path_of(m), axis=0)) for hand, m in motions.items()}
+    for hand, other in itertools.permutations(motions):
+        knuckle, resting = (seen[h][:, MIDDLE[0]] for h in (hand, other))
+        palm = np.median(np.linalg.norm(knuckle - seen[hand][:, WRIST], axis=1))
+        away = (np.median(knuckle, 0) - np.median(resting, 0)) / palm
+        moves = reach[hand] > _STILL_M and reach[other] < 0.4 * reach[hand]
+        poses = max(reach.values()) < 2 * _STILL_M
+        if ((moves or poses) and away[1] > _LOWER) or (moves and np.linalg.norm(away) > _APART):
+            return hand
+    raise InputError(
+        "it uses both hands, and two-handed gestures cannot be taught yet; lower the other hand, "
+        "or pick one with --hand (in Python, recording.of_hand)"
+    )
 
 
 @functools.cache

@@ -14,7 +14,7 @@ from handcue.formats.gesture_file import read_gestures, write_gestures
 from handcue.formats.text import naming
 from handcue.gestures.decoder import Decoder
 from handcue.gestures.model import Model, mirrored_label
-from handcue.gestures.taught.dictionary import alike_notes, example_notes, learn_all
+from handcue.gestures.taught.dictionary import alike_notes, example_notes, for_other_hand, learn_all
 from handcue.gestures.taught.examples import (
     bundled_background,
     checked_name,
@@ -38,6 +38,8 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
         examples: Mapping[str, Iterable[Recording] | Recording] | None = None,
         background: Iterable[Recording] | Recording = (),
     ) -> None:
+        if not isinstance(examples, Mapping | None):
+            raise InputError("examples must map each gesture's name to its recordings")
         self._examples = {checked_name(n): _several(r) for n, r in (examples or {}).items()}
         self.background = _several(background)
         if len(self) > MAX_GESTURES or any(len(own) > MAX_EXAMPLES for own in self.values()):
@@ -49,6 +51,7 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
         self._prepared = {name: examples_of(name, own) for name, own in self.items()}
         self._hands = {name: own.hand for name, own in self._prepared.items()}
         self._learned = learn_all(self._prepared)
+        self._by_hand: dict[Hand, dict[str, Learned]] = {}
         self._replaced: dict[Model, dict[str, str]] = {}
 
     def __getitem__(self, name: str) -> tuple[Recording, ...]:
@@ -108,17 +111,13 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
         return [*itertools.chain(*own), *alike_notes(self.for_hand("right"))]
 
     def for_hand(self, hand: Hand) -> dict[str, Learned]:
-        """The other hand makes a gesture's mirror image, but keeps a sideways one's direction."""
-        result = {}
-        for name, gesture in self._guarded.items():
-            twin = mirrored_label(name)
-            if hand == self._hands[name]:
-                result[name] = gesture
-            elif twin != name and self._hands.get(twin) == self._hands[name]:
-                result[name] = self._guarded[twin]
-            else:
-                result[name] = gesture.reversed_sideways() if gesture.is_sideways else gesture
-        return result
+        if hand not in self._by_hand:
+            self._by_hand[hand] = {name: self._for_hand(name, hand) for name in self}
+        return self._by_hand[hand]
+
+    def stands_in_for(self, name: str, model: Model) -> list[str]:
+        replaced = self.replaced(model)
+        return [label for label in model.info.labels if name in (label, replaced.get(label))]
 
     def replaced(self, model: Model) -> dict[str, str]:
         """The model's labels that most of a gesture's examples set off, with that gesture."""
@@ -142,6 +141,14 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
             guarded(guarded(self._learned, bundled_background(), 0.85), runs, 0.5) if self else {}
         )
 
+    def _for_hand(self, name: str, hand: Hand) -> Learned:
+        own, twin = self._hands[name], mirrored_label(name)
+        if hand == own:
+            return self._guarded[name]
+        if twin != name and self._hands.get(twin) == own:
+            return self._guarded[twin]
+        return for_other_hand(name, self._guarded)
+
     def _check_has(self, name: str) -> None:
         if name not in self:
             raise InputError(
@@ -164,7 +171,10 @@ def teach(
 
 
 def _several(recordings: Iterable[Recording] | Recording) -> tuple[Recording, ...]:
-    return (recordings,) if isinstance(recordings, Recording) else tuple(recordings)
+    several = tuple(recordings) if isinstance(recordings, Iterable) else (recordings,)
+    if not all(isinstance(recording, Recording) for recording in several):
+        raise InputError("examples and background must be Recordings; open files with handcue.read")
+    return several
 
 
 def _labels_in(sample: Sample, model: Model) -> set[str]:

@@ -17,8 +17,9 @@ from handcue.hand.skeleton import TIPS
 _BASE, _SLOPE, _HIGHEST, _LONE, _OUTLIER = 0.46, 0.6, 0.85, 0.7, 1.0
 _CAMERA_SLACK, _ODD_SLACK = 0.15, 0.6
 _POSE_THRESHOLD, _REST_SHARE = 0.17, 0.4
-_SMALL_BURST_PENALTY = 0.7
+_SMALL_BURST_PENALTY, _ASTRAY_PENALTY = 0.7, 2.0
 _CLEARANCE = 0.9
+_ROLL = np.radians(50)
 T = TypeVar("T")
 _MAX_TEMPLATES = 8
 _HOLD_TICKS = 8
@@ -59,12 +60,25 @@ class Learned:
         )
 
     @property
-    def is_sideways(self) -> bool:
-        """Whether it has a direction, which should stay the same for the other hand."""
-        motions = [sample.motion[sample.ticks] for sample in self.samples]
-        steps = [np.diff(m[:, TIPS].mean(1), axis=0) + m[1:, VELOCITY] / RATE for m in motions]
-        sideways, *others = np.abs(np.concatenate(steps)).sum(0)
+    def strays_sideways(self) -> bool:
+        sideways, *others = np.abs(np.concatenate(self._steps())).sum(0)
         return not self.hold and bool(sideways > 0.7 * max(others))
+
+    @property
+    def is_sideways(self) -> bool:
+        """Whether it ends up to one side, as a swipe does and a circle or a roll does not."""
+        steps = [own[:, 0] for own in self._steps()]
+        net, length = sum(own.sum() for own in steps), sum(abs(own).sum() for own in steps)
+        ends = np.array(
+            [palm_axes(sample.motion[sample.ticks][[0, -1]]) for sample in self.samples]
+        )
+        across, along, _ = np.median(np.arccos(ends.prod(1).sum(1).clip(-1, 1)), 0)
+        rolls = across > max(_ROLL, 1.3 * along)
+        return self.strays_sideways and bool(abs(net) > 0.5 * length and not rolls)
+
+    def _steps(self) -> list[Motion]:
+        motions = (sample.motion[sample.ticks] for sample in self.samples)
+        return [np.diff(m[:, TIPS].mean(1), axis=0) + m[1:, VELOCITY] / RATE for m in motions]
 
     def reversed_sideways(self) -> "Learned":
         samples = (replace(s, motion=_reversed_sideways(s.motion, s.ticks)) for s in self.samples)
@@ -125,13 +139,17 @@ def _movement(examples: Sequence[Motion]) -> Learned:
         ticks = slice(int(firsts[index, last, seed]), int(last) + 1)
         return ticks, max(cuts[index], key=lambda cut: _overlap(cut.ticks, ticks))
 
-    def smallness(seed: int) -> float:
-        """In every example that has it. One that was cut late shows only the way back, which is
-        large there but small in the others."""
-        having = np.flatnonzero(~odd[:, seed]).tolist()
-        return 1 - np.mean([matched(i, seed)[1].size / (cuts[i][0].size + 1e-9) for i in having])
+    def doubt(index: int, seed: int) -> float:
+        """A match should be the example's main burst, and not the way there or back, which is
+        often the easier to repeat."""
+        (ticks, own), main = matched(index, seed), cuts[index][0]
+        inside = min(ticks.stop, main.ticks.stop) - max(ticks.start, main.ticks.start)
+        astray = 1 - max(inside, 0) / (ticks.stop - ticks.start)
+        smallness = 1 - own.size / (main.size + 1e-9)
+        return _SMALL_BURST_PENALTY * smallness + _ASTRAY_PENALTY * astray * main.returns
 
-    seed = min(range(len(seeds)), key=lambda s: misfit[s] + _SMALL_BURST_PENALTY * smallness(s))
+    doubts = [np.mean([doubt(i, s) for i in np.flatnonzero(~row)]) for s, row in enumerate(odd.T)]
+    seed = int(np.argmin(misfit + doubts))
     samples, outliers, returns = [], [], []
     for index, motion in enumerate(examples):
         ticks, own = matched(index, seed)

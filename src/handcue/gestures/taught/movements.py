@@ -18,7 +18,7 @@ _WAIT = 3  # for a better match, before the best so far is announced
 _REST = 3
 _RETURN, _QUICK_RETURN = 40, 12  # in which the way back may begin, if examples show one or not
 _LONGEST_WAIT, _LONGEST_MATCH = 30, 240
-_MARGIN = 0.15
+_MARGIN, _DIRECT = 0.15, 0.25
 _SMALLEST = 0.5  # of an example's extent
 
 
@@ -28,6 +28,13 @@ class Match:
     first: int
     last: int
     distance: float
+
+
+def _way(template: Motion) -> Floats:
+    """Where a movement leads. A wave or a circle leads nowhere, so nothing is its way back."""
+    change = template[:, CHANGE]
+    net = change.sum(0)
+    return unit(net) * (np.linalg.norm(net) > _DIRECT * np.linalg.norm(change, axis=1).sum())
 
 
 class Movements:
@@ -46,8 +53,8 @@ class Movements:
         )
         self._unfinished = np.ones(len(templates.efforts), bool)
         self._unfinished[[*templates.ends, *templates.ends - 1]] = False
-        ways = unit(np.array([template[:, CHANGE].sum(0) for _, _, template in own]))
-        self._undoes = ways @ ways.T < -0.2
+        ways = np.array([_way(template) for _, _, template in own])
+        self._undoes = (ways @ ways.T < -0.2) & np.not_equal.outer(self.labels, self.labels)
         self._extents = [extent(template) for _, _, template in own]
         self._return_ticks = [
             _RETURN if gesture.returns else _QUICK_RETURN for _, gesture, _ in own
@@ -97,8 +104,11 @@ class Movements:
             return False
         if match.first <= last.last + _REST:
             same = self.labels[match.template] == self.labels[last.template]
+            # Against the best so far, or a match that lingers on an idle hand would never end.
             if same and match.distance < 1.2 * last.distance:
-                self._last = replace(last, last=match.last)
+                self._last = replace(
+                    last, last=match.last, distance=min(match.distance, last.distance)
+                )
             return True
         until = last.last + self._return_ticks[last.template]
         in_time = match.first <= min(until, self._returned_at or until)
