@@ -4,7 +4,7 @@ import signal
 import socket
 import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
@@ -111,6 +111,29 @@ def test_bad_messages_are_named_and_the_connection_goes_on(live):
             ask(oversized, "x" * 2**20)
         play(link, perform(["ok"]).recording)
         assert started(ask(link, "flush")) == ["ok"]
+
+
+def test_a_refused_frame_changes_nothing_and_milliseconds_are_noticed(live):
+    recording = perform(["ok"]).recording
+    with client(live()) as link:
+        play(link, recording.between(0, 1.8))
+        assert started(ask(link, "ping")) == ["ok"]
+        joints = recording.joints[0].tolist()
+        assert len(ask(link, "frame", tracker="mrtk", time=1.81, joints=joints)) == 1
+        play(link, recording.between(1.82, 9))
+        assert [message.get("phase") for message in ask(link, "flush")] == ["end", None]
+        play(link, replace(recording, times=1000 * recording.times))
+        assert "is time in seconds" in ask(link, "ping")[0]["message"]
+
+
+def test_ctrl_c_ends_an_open_gesture_for_osc(live):
+    with socket.socket(type=socket.SOCK_DGRAM) as osc:
+        osc.bind(("127.0.0.1", 0))
+        osc.settimeout(10)
+        server = live("--demo", "--osc", f"127.0.0.1:{osc.getsockname()[1]}")
+        assert OscMessage(osc.recv(1024)).address == "/handcue/start"
+        server.send_signal(signal.SIGINT)
+        assert OscMessage(osc.recv(1024)).address == "/handcue/end"
 
 
 def test_a_flood_is_slowed_and_others_are_served_meanwhile(live):

@@ -50,7 +50,7 @@ def checked_time(time: Any, last: float) -> float:
     except (TypeError, ValueError, OverflowError):
         seconds = math.nan
     if not abs(seconds) < LARGEST:
-        raise InputError(f"time must be a number of seconds, not {time!r:.40}")
+        raise InputError(f"time must be a number of seconds, under {LARGEST:g}, not {time!r:.40}")
     if seconds < last:
         raise InputError(f"time runs backwards, from {last} to {seconds}")
     return seconds

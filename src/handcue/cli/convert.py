@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+import numpy as np
+
 from handcue.cli import options, recordings
 from handcue.cli.console import say
 from handcue.errors import InputError
@@ -39,6 +41,7 @@ def run(args: argparse.Namespace) -> None:
 
         person = read_person(args.file, args.hand_model, args.pose_model, args.mirrored)
         write_atomically(args.output, person.encode())
-        say(f"{args.output}: body and hands, {len(person.times)} frames")
+        seen = np.isfinite(person.hands).any((1, 2, 3)).sum()
+        say(f"{args.output}: {len(person.times)} frames, {seen} with a hand at a wrist")
     else:
         raise InputError(f"{args.output}: only .hands files can be written, or .npz from a video")

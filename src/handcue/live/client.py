@@ -3,11 +3,12 @@
 import asyncio
 import json
 import time
+import warnings
 
 from websockets import ConnectionClosed
 from websockets.asyncio.server import ServerConnection
 
-from handcue.errors import InputError
+from handcue.errors import InputError, InputWarning
 from handcue.hand.skeleton import checked_hand
 from handcue.hand.trackers import MediaPipe, Tracker, resolve_tracker
 from handcue.live.desk import Desk, Handler, Message
@@ -87,7 +88,11 @@ class Client:
         if missing := [key for key in ("tracker", "time", "joints") if key not in message]:
             raise InputError(f'a frame needs "{missing[0]}"')
         hand, facing = checked_hand(message.get("hand", "right")), message.get("facing")
-        self._stream.update(_tracker_of(message), message["joints"], message["time"], hand, facing)
+        tracker = _tracker_of(message)
+        with warnings.catch_warnings(record=True, action="always", category=InputWarning) as caught:
+            self._stream.update(tracker, message["joints"], message["time"], hand, facing)
+        for warning in caught:
+            self._outbox.send("error", message=str(warning.message), refused=False)
 
     async def _ping(self, message: Message) -> None:
         """Its answer says that every frame before it has been dealt with."""

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from handcue.errors import InputError
 from handcue.extras import has_extra
 from handcue.gestures.model import load_model
 from handcue.gestures.recognizer import Recognizer
@@ -53,7 +54,12 @@ class Hub:
     def state(self) -> dict[str, Any]:
         gestures = self.gestures
         taught = [
-            {"name": name, "examples": len(examples), "pose": gestures.is_pose(name)}
+            {
+                "name": name,
+                "examples": len(examples),
+                "pose": gestures.is_pose(name),
+                "replaces": gestures.stands_in_for(name, self._model),
+            }
             for name, examples in gestures.items()
         ]
         labels = self.recognizer("webxr").labels
@@ -66,22 +72,28 @@ class Hub:
         def edited() -> Gestures:
             # From the file, in case a command has changed it meanwhile.
             gestures = self._prepared(edit(self._stored()))
+            if self._only_with(gestures) == []:
+                raise InputError("that is the last gesture that --only names")
             self.file.parent.mkdir(parents=True, exist_ok=True)
             gestures.save(self.file)
             return gestures
 
         async with self._changing:
-            before, self.gestures = self.gestures, await asyncio.to_thread(edited)
-        if self._only is not None:
-            kept = [label for label in self._only if label not in before or label in self.gestures]
-            self._only = [*kept, *(name for name in self.gestures if name not in before)] or None
+            gestures = await asyncio.to_thread(edited)
+            self._only, self.gestures = self._only_with(gestures), gestures
         for studio in self.studios:
             studio.send("state", **self.state())
+
+    def _only_with(self, gestures: Gestures) -> list[str] | None:
+        if self._only is None:
+            return None
+        kept = [label for label in self._only if label not in self.gestures or label in gestures]
+        return [*kept, *(name for name in gestures if name not in self.gestures)]
 
     def _stored(self) -> Gestures:
         return Gestures.load(self.file) if self.file.exists() else Gestures()
 
     def _prepared(self, gestures: Gestures) -> Gestures:
         """With its slow parts worked out, which would otherwise hold up someone's frame."""
-        _ = gestures.notes, gestures.replaced(self._model)
+        _ = gestures.notes, gestures.replaced(self._model), gestures.for_hand("left")
         return gestures

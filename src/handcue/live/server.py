@@ -76,7 +76,10 @@ async def serve(
     async with server:
         host = f"[{gate.host}]" if ":" in gate.host else gate.host
         ready(f"{host}:{next(iter(server.sockets)).getsockname()[1]}")
-        await (sources.play(source, shared) if source else server.serve_forever())
+        try:
+            await (sources.play(source, shared) if source else server.serve_forever())
+        finally:
+            shared.flush()  # or a receiver would hold its last gesture for ever
 
 
 @functools.cache

@@ -39,10 +39,12 @@ class Stream:
     ) -> None:
         hub, recognizer = self._hub, self._recognizer
         if not recognizer or recognizer.tracker != tracker or self._gestures is not hub.gestures:
+            recognizer = hub.recognizer(tracker)
+        events = recognizer.update(joints, time, hand, facing)
+        if recognizer is not self._recognizer:  # only now, so that a refused frame changes nothing
             self.flush()
-            recognizer = self._recognizer = hub.recognizer(tracker)
-            self._gestures = hub.gestures
-        if events := recognizer.update(joints, time, hand, facing):
+            self._recognizer, self._gestures = recognizer, hub.gestures
+        if events:
             hub.publish(events, self._number, self._owner)
         if self._kept is not None and joints is not None and len(self._kept) < _MAX_KEPT_FRAMES:
             self._kept.append((np.asarray(joints, float), float(time), hand))

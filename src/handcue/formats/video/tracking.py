@@ -1,6 +1,7 @@
 """Hands, and whole people, in pictures."""
 
 import time as clock
+import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from handcue.errors import InputError
+from handcue.errors import InputError, InputWarning
 from handcue.extras import require_extra
 from handcue.formats.bodies.landmarks import HANDS_SHAPE, Landmarks
 from handcue.formats.video.identity import Identities
@@ -50,6 +51,8 @@ class HandTracker:
         self._landmarker.close()
 
     def track(self, picture: Picture, time: float) -> Sighting:
+        if np.shape(picture)[2:] != (3,) or getattr(picture, "dtype", None) != np.uint8:
+            raise InputError("a picture must be a uint8 array of shape (height, width, 3)")
         result, hands = self._landmarker.detect(picture, time), []
         for landmarks, (label, *_) in zip(result.hand_landmarks, result.handedness, strict=True):
             # In this release of MediaPipe the label is true of a picture that is not mirrored.
@@ -93,7 +96,10 @@ def recording_of(sightings: list[Sighting]) -> Recording:
 def read_video(path: Path, model: Path | None = None, mirrored: bool = False) -> Recording:
     frames = _frames(path)
     with HandTracker(model, mirrored) as tracker:
-        return recording_of([tracker.track(picture, time) for time, picture in frames])
+        recording = recording_of([tracker.track(picture, time) for time, picture in frames])
+    if np.isnan(recording.joints).all():
+        warnings.warn(f"{path}: no hand is seen in it", InputWarning, stacklevel=2)
+    return recording
 
 
 def read_person(

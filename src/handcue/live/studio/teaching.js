@@ -39,13 +39,15 @@ export class Teaching {
   }
 
   list({ taught, notes, file }) {
-    const rows = taught.map(({ name, examples, pose }) => {
+    const rows = taught.map(({ name, examples, pose, replaces }) => {
       const remove = element("button", "Remove");
       remove.onclick = () => {
         if (!confirm(`Remove "${name}" and its examples?`)) return;
         this.#attempt(() => this.#link.request({ type: "remove", name }));
       };
-      const about = element("small", `${pose ? "pose" : "movement"}, ${examples} examples`);
+      const facts = [pose ? "pose" : "movement", `${examples} examples`];
+      if (replaces.length) facts.push(`replaces ${replaces.join(" and ")}`);
+      const about = element("small", facts.join(", "));
       return element("li", "", element("b", name), about, remove);
     });
     $("taught").replaceChildren(...rows);
