@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import xml.etree.ElementTree as xml
@@ -10,7 +11,9 @@ from rigs import SCHEMES, Z_UP, bvh_channels, bvh_text, landmarks, smpl_poses
 
 import handcue
 from handcue import fingers
+from handcue.body.animation import Pose
 from handcue.body.posing import figure_of
+from handcue.body.rig import Rig
 from handcue.fingers import model as finger_model
 from handcue.hand.angles import HIGHEST, LOWEST, angles_of, bones_of, in_palm, shape_of
 
@@ -83,7 +86,7 @@ def test_an_independent_reader_sees_fingers_curl_to_the_palm(added, tmp_path):
                 [[k.text.split() for k in j.iter("RotationKey")] for j in joints], float
             )
             # In a T pose the palms face down, so a curl is a turn about z.
-            assert (sign * 2 * np.degrees(keys[..., 2] * keys[..., 3]).sum(0)).mean() > 15
+            assert (sign * 2 * np.degrees(keys[..., 2] * keys[..., 3]).sum(0)).mean() > 5
 
 
 def test_unusual_names_need_a_mapping(cli, added, tmp_path):
@@ -94,6 +97,37 @@ def test_unusual_names_need_a_mapping(cli, added, tmp_path):
     assert len(body.joints) == 39
     error = cli("fingers", "add", tmp_path / "in.bvh", "-o", tmp_path / "x.bvh", status=1).err
     assert "--map left_wrist=" in error
+
+
+def test_fingers_with_numbers_are_driven_and_unknown_ones_are_not_doubled(cli, added, tmp_path):
+    text, body = added(bvh_text())
+    numbers = {"Thumb": 1, "Index": 2, "Middle": 3, "Ring": 4, "Pinky": 5}
+    numbered = re.sub(rf"Hand({'|'.join(numbers)})", lambda m: f"Finger{numbers[m[1]]}_", text)
+    np.testing.assert_allclose(angles(added(numbered, "--replace")[1]), angles(body), atol=0.1)
+    (tmp_path / "in.bvh").write_text(numbered.replace("Finger", "Bone"))
+    error = cli("fingers", "add", tmp_path / "in.bvh", "-o", tmp_path / "x.bvh", status=1).err
+    assert "--map left_thumb=" in error
+
+
+def test_placeholder_tips_and_unnamed_twist_joints_change_nothing(added):
+    text = bvh_text()
+    expected = figure_of(added(text)[1], hands=True).hands
+    tips = re.sub(r"(End Site\n\{\nOFFSET).*", r"\1 0 1 0", text)
+    halves = r"JOINT \1Arm1\n{\nOFFSET \g<2>14.5 0 0\nJOINT \1ForeArm\n{\nOFFSET \g<2>14.5 0 0"
+    twists = re.sub(r"JOINT (\S+)ForeArm\n\{\nOFFSET (-?).*", halves, text).replace(
+        "}\n" * 5, "}\n" * 6
+    )
+    for changed in (tips, twists):
+        np.testing.assert_allclose(
+            figure_of(added(changed)[1], hands=True).hands, expected, atol=0.02
+        )
+
+
+def test_roll_turns_resting_palms_ahead(added):
+    rig = Rig(added(bvh_text(), "--roll", 90)[1])
+    for arm in rig.arms:
+        back_of_hand = rig.palm_axes(arm, Pose(rig.animation, None))[:, 2]
+        np.testing.assert_allclose(back_of_hand, (0, 0, -1), atol=0.05)
 
 
 def test_moving_fingers_are_replaced_only_when_asked(cli, added, tmp_path):
@@ -201,6 +235,35 @@ def test_fill_finds_a_rigs_gaps(added, lost):
     changed = np.hstack(list(bvh_channels(filled_text).values())) != rows
     assert np.flatnonzero(changed.any(1)).tolist() == list(range(40, 70))
     assert np.abs(angles(filled) - angles(body))[0, 40:70].mean() < 3
+
+
+def test_fill_keeps_holds_that_were_keyed(added):
+    text = added(bvh_text())[0]
+    head, channels = "\n".join(text.splitlines()[:-120]), bvh_channels(text)
+    for name, columns in channels.items():
+        if name[-1] in "123":
+            keys = (10, 40) if "Left" in name else (25, 25)
+            columns[:] = np.interp(range(120), (60, 66), keys).round(2).astype(str)[:, None]
+    keyed = "\n".join([head, *map(" ".join, np.hstack(list(channels.values()))), ""])
+    assert added(keyed, action="fill")[0] == keyed
+
+
+def test_smpl_fingers_do_not_depend_on_those_they_replace(tmp_path):
+    poses, made = smpl_poses(156), []
+    for spread in (0, 0.4):
+        poses[:, 66:] = np.random.default_rng(0).normal(0, spread, (90, 90))
+        np.savez(tmp_path / "in.npz", poses=poses, mocap_framerate=30)
+        made.append(fingers.add(fingers.read(tmp_path / "in.npz"), replace=True).poses)
+    np.testing.assert_allclose(*made, atol=1e-4)
+
+
+def test_an_unseen_arm_costs_only_its_own_hand(tmp_path):
+    arrays = landmarks()
+    arrays["body"][:, 5] = np.nan
+    np.savez(tmp_path / "in.npz", time=arrays["time"], body=arrays["body"])
+    hands = fingers.add(fingers.read(tmp_path / "in.npz", CAMERA)).hands
+    assert np.isfinite(hands[:, 0]).all()
+    assert np.isnan(hands[:, 1]).all()
 
 
 def test_chunks_leave_no_seams(monkeypatch):

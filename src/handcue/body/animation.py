@@ -26,6 +26,8 @@ class Joint:
 
 class Animation(ABC):
     ending: ClassVar[str] = ".npz"
+    rests_flat: ClassVar[bool] = False
+    """Whether its hands are known to be flat when no joint is turned."""
     joints: Sequence[Joint]
     times: Floats
     mapping: Mapping[str, str]

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from handcue.hand.skeleton import Floats
 
 SHOULDERS, ELBOWS, WRISTS, HIPS = (slice(first, first + 2) for first in range(0, 8, 2))
@@ -21,3 +24,8 @@ class Figure:
     """(T, 2, 3, 3): each palm's axes, as in `hand.angles`."""
     hands: Floats | None = None
     """(T, 2, 21, 3)"""
+
+    def arms_seen(self) -> NDArray[np.bool_]:
+        """(T, 2): where both shoulders are known, and this side's elbow and wrist."""
+        known = np.isfinite(self.body.sum(-1))
+        return known[:, SHOULDERS].all(1, keepdims=True) & known[:, ELBOWS] & known[:, WRISTS]

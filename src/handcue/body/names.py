@@ -7,11 +7,11 @@ from handcue.hand.skeleton import Hand
 
 FINGER_NAMES = ("thumb", "index", "middle", "ring", "little")
 _FINGER_PATTERNS = (
-    r"\b(thumb|first|finger 0\d?)\b",
-    r"\b(index|second|finger 1\d?)\b",
-    r"\b(middle|mid|third|finger 2\d?)\b",
-    r"\b(ring|fourth|finger 3\d?)\b",
-    r"\b(little|pinky|pinkie|small|fifth|finger 4\d?)\b",
+    r"\b(thumb|first)\b",
+    r"\b(index|second)\b",
+    r"\b(middle|mid|third)\b",
+    r"\b(ring|fourth)\b",
+    r"\b(little|pinky|pinkie|small|fifth)\b",
 )
 _PARTS = {
     "wrist": r"\b(hand|wrist)\b",
@@ -41,9 +41,12 @@ def side_of(name: str) -> Hand | None:
     return next((side for side, mark in _SIDES.items() if re.search(mark, words_of(name))), None)
 
 
-def finger_of(name: str) -> int | None:
+def finger_of(name: str, thumb: int = 0) -> int | None:
+    """From the thumb. Where fingers are numbered, `thumb` is the thumb's number."""
     words = words_of(name)
-    return next((i for i, mark in enumerate(_FINGER_PATTERNS) if re.search(mark, words)), None)
+    number = re.search(r"\bfinger ([0-5])\d?\b", words)
+    named = (i for i, mark in enumerate(_FINGER_PATTERNS) if re.search(mark, words))
+    return next(named, int(number[1]) - thumb if number else None)
 
 
 def new_finger_names(wrist: str, side: Hand, taken: Collection[str]) -> list[list[str]]:
@@ -54,11 +57,14 @@ def new_finger_names(wrist: str, side: Hand, taken: Collection[str]) -> list[lis
     elif wrist == f"{side}Hand":  # VRM 1
         parts = ("Metacarpal", "Proximal", "Distal"), ("Proximal", "Intermediate", "Distal")
         names = [[f"{side}{f.title()}{p}" for p in parts[f != "thumb"]] for f in FINGER_NAMES]
-    elif wrist.endswith("_Hand"):  # VRoid
+    elif wrist.endswith("_Hand") and not wrist.startswith("Bip"):  # VRoid
         names = [[f"{wrist[:-4]}{f.title()}{n}" for n in "123"] for f in FINGER_NAMES]
+    elif re.fullmatch(r"Bip.*[LR][ _]Hand", wrist):  # Biped
+        names = [[f"{wrist[:-4]}Finger{f}{n}" for n in ("", 1, 2)] for f in range(5)]
     else:
-        stem = f"{''.join(wrist.rpartition(':')[:2])}{side.title()}Hand"
-        names = [[f"{stem}{f}{n}" for n in "123"] for f in usual]
-    while any(name in taken for finger in names for name in finger):
-        names = [[f"{name[:-1]}_{name[-1]}" for name in finger] for finger in names]
+        prefix = re.match(r"(.*[:_](?=Left|Right)|.*:)?", wrist)
+        names = [[f"{prefix and prefix[0]}{side.title()}Hand{f}{n}" for n in "123"] for f in usual]
+    for finger in names:
+        while any(name in taken for name in finger):
+            finger[:] = [f"{name[:-1]}_{name[-1]}" for name in finger]
     return names

@@ -16,7 +16,7 @@ from handcue.hand.skeleton import HANDS, Floats
 A = TypeVar("A", bound=Animation)
 _HAND_PER_ARM = 0.335  # an adult's hand length over the length from shoulder to wrist
 _STILL = 1e-3  # in any of the formats' units of rotation
-_FROZEN_S = 0.25
+_FROZEN_S, _LEAP = 0.25, 2.0
 _MAX_WRIST_BEND = np.radians(65)
 _CHUNK_FRAMES = 8192
 
@@ -29,16 +29,17 @@ def moves(animation: Animation, joints: list[int]) -> bool:
 def tracked(animation: Animation, arm: Arm) -> NDArray[np.bool_]:
     """The frames that have this hand's fingers. Exporters write a lost hand as NaN, as zeros or
     as its last pose over again."""
-    if not moves(animation, arm.finger_joints):
+    if not arm.finger_joints:
         return np.zeros(len(animation.times), bool)
     channels = np.hstack([animation.channels(joint) for joint in arm.finger_joints])
     seen = np.isfinite(channels).all(1) & channels.any(1)
     repeated = np.append(False, (channels[1:] == channels[:-1]).all(1))
-    # Keyframed fingers hold still on purpose. Captured ones never do, and jump when found again.
+    # Keyframed fingers hold still on purpose, and move off smoothly. Lost ones jump when found.
     pose = np.cumsum(~repeated) - 1
     held_s = np.bincount(pose, np.append(0, np.diff(animation.times)) * repeated)
     jumps = np.abs(np.diff(np.nan_to_num(channels[~repeated]), axis=0)).max(1)
-    frozen = (held_s >= _FROZEN_S) & (np.append(jumps, 0) > np.median(jumps))
+    leaps = np.append(jumps[:-1] > _LEAP * jumps[1:], [False, False])[: len(held_s)]
+    frozen = (held_s >= _FROZEN_S) & leaps
     return seen & ~(repeated & frozen[pose])
 
 
@@ -65,16 +66,18 @@ def figure_of(animation: Animation, hands: bool = False, rows: Rows = ALL) -> Fi
     return Figure(animation.times[frames], body, False, palms, joints)
 
 
-def with_all_fingers(animation: A) -> A:
+def with_all_fingers(animation: A, roll_degrees: float = 0) -> A:
     """Missing fingers are added, flat, to the scale of the arm. Stubs are left as they are."""
     for index, side in enumerate(HANDS):
         rig = Rig(animation)
         arm, pose = rig.arms[index], _reference(animation, rig.arms[index])
         if all(arm.fingers):
             continue
+        rig.check_fingers_are_known(arm)
         bones = np.diff([pose.position(j)[0] for j in (arm.shoulder, arm.elbow, arm.wrist)], axis=0)
         size = _HAND_PER_ARM * np.linalg.norm(bones, axis=1).sum()
-        offsets = np.diff(size * FLAT_HAND @ rig.palm_axes(arm, pose).T, axis=1, prepend=0)
+        roll = turn(np.radians([0, roll_degrees, 0]))
+        offsets = np.diff(size * FLAT_HAND @ (rig.palm_axes(arm, pose) @ roll).T, axis=1, prepend=0)
         taken = {joint.name for joint in animation.joints}
         names = new_finger_names(animation.joints[arm.wrist].name, side, taken)
         fingers = [
@@ -121,6 +124,8 @@ def wrist_turns(rig: Rig, arm: Arm, palms: Floats) -> Floats:
 
 def _reference(animation: Animation, arm: Arm) -> Pose:
     """A frame of the file itself, since with no rotation at all some rigs are in no real pose."""
+    if animation.rests_flat:
+        return Pose(animation, None)
     first = 0
     if joints := arm.finger_joints:
         channels = np.hstack([animation.channels(joint) for joint in joints])

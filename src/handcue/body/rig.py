@@ -1,6 +1,7 @@
 """Finding the arms, palms and fingers of a skeleton."""
 
 from dataclasses import dataclass
+from itertools import pairwise, takewhile
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from handcue.hand.skeleton import HANDS, Floats, Hand
 
 _ARM_PARTS = ("wrist", "elbow", "shoulder")
 PARTS = ("pelvis", *(f"{s}_{p}" for s in HANDS for p in (*_ARM_PARTS, *names.FINGER_NAMES)))
+_STRAIGHT = np.cos(np.radians(1))
 _KNUCKLE_SHARE = 0.37  # of a finger's reach from the wrist; a joint before it is a metacarpal
 
 
@@ -38,6 +40,7 @@ class Rig:
         self.animation = animation
         self._names = [joint.name for joint in animation.joints]
         self._rest = Pose(animation, None)
+        self._sample = Pose(animation, slice(None, None, len(animation.times) // 500 + 1))
         if unknown := [part for part in animation.mapping if part not in PARTS]:
             raise InputError(f"--map has no part {unknown[0]!r}; there are: {', '.join(PARTS)}")
         self.arms = tuple(self._arm(side) for side in HANDS)
@@ -75,13 +78,15 @@ class Rig:
         """At rest a thumb points ahead, in a T pose, an A pose or with the arms down."""
         body, own = self.body(self._rest)[0], HANDS.index(arm.side)
         end = self.animation.joints[arm.palm].end
-        along = unit(end if end is not None and end.any() else body[4 + own] - body[2 + own])
+        forearm = body[4 + own] - body[2 + own]
+        # Some exporters end every chain with the same placeholder, whichever way it lies.
+        along = unit(end if end is not None and unit(end) @ unit(forearm) > 0.7 else forearm)
         left, up = unit(body[0] - body[1]), unit(body[:2].mean(0) - body[6])
         thumb, reaches = np.cross(left, up), unit(body[4:6] - body[:2])
         mirrored = reaches[0] - 2 * (reaches[0] @ left) * left
         if abs(left @ up) > 0.3 or mirrored @ reaches[1] < 0.9 or abs(thumb @ along) > 0.8:
             # These offsets make no real pose. On average a thumb lies the way its elbow bends.
-            pose = Pose(self.animation, slice(None, None, len(self.animation.times) // 500 + 1))
+            pose = self._sample
             upper = pose.position(arm.shoulder) - pose.position(arm.elbow)
             thumb = (upper[:, None] @ pose.turn(arm.palm)).mean((0, 1))
         return axes_of(along, -thumb, arm.side == "left")
@@ -94,7 +99,7 @@ class Rig:
         return self._names.index(name)
 
     def _listed(self) -> str:
-        return ", ".join(self._names[:40]) + ", ..." * (len(self._names) > 40)
+        return ", ".join(self._names[:150]) + ", ..." * (len(self._names) > 150)
 
     def _arm(self, side: Hand) -> Arm:
         wrist = self._mapped(f"{side}_wrist")
@@ -138,10 +143,46 @@ class Rig:
         )
 
     def _next_apart(self, joint: int, above: list[int]) -> int:
-        for other in above:
-            if (self._rest.position(other) != self._rest.position(joint)).any():
-                return other
-        raise InputError(f"there is no whole arm above {self._names[joint]}; check --map")
+        """The far end of this joint's bone, past any twist joint that lies along it."""
+        place = self._rest.position
+        apart = [b for a, b in pairwise([joint, *above]) if (place(a) != place(b)).any()]
+        if not apart:
+            raise InputError(f"there is no whole arm above {self._names[joint]}; check --map")
+        bones = [
+            unit(self._sample.position(a) - self._sample.position(b))
+            for a, b in pairwise([joint, *apart])
+        ]
+        # In a clip that only holds a T pose, nothing bends.
+        moves = np.ptp(bones[0], axis=0).max() > 0.1
+        straight = takewhile(lambda bone: np.vecdot(bone, bones[0]).min() > _STRAIGHT, bones[1:3])
+        return apart[len(list(straight)) if moves else 0]
+
+    def _below(self, wrist: int) -> list[int]:
+        return [
+            joint
+            for joint, name in enumerate(self._names)
+            if wrist in self.animation.ancestors(joint) and not names.is_part(name, "helper")
+        ]
+
+    def check_fingers_are_known(self, arm: Arm) -> None:
+        """Or new ones would be added on top of them."""
+        joints, hand = self.animation.joints, self._below(arm.wrist)
+        known = {
+            *arm.finger_joints,
+            *(j for j in hand if names.finger_of(self._names[j]) is not None),
+        }
+        firsts = [
+            self._names[joint]
+            for joint in hand
+            if joint not in known
+            and self.animation.children(joint)
+            and len(self.animation.children(joints[joint].parent)) > 1
+        ]
+        if len(firsts) > 2:
+            raise InputError(
+                f"cannot tell which fingers {', '.join(firsts[:8])} are; name each, as in "
+                f"--map {arm.side}_thumb=A,{arm.side}_index=B"
+            )
 
     def _finger(self, side: Hand, wrist: int, finger: int) -> tuple[int, ...]:
         animation, first = self.animation, self._mapped(f"{side}_{names.FINGER_NAMES[finger]}")
@@ -150,13 +191,9 @@ class Rig:
             while len(chain) < 3 and (below := animation.children(chain[-1])):
                 chain.append(below[0])
             return tuple(chain) if len(chain) > 1 else ()
-        own = [
-            joint
-            for joint, name in enumerate(self._names)
-            if wrist in animation.ancestors(joint)
-            and names.finger_of(name) == finger
-            and not names.is_part(name, "helper")
-        ]
+        hand = self._below(wrist)
+        thumb = int(any(names.finger_of(self._names[joint]) == 5 for joint in hand))
+        own = [joint for joint in hand if names.finger_of(self._names[joint], thumb) == finger]
         chains = ([j for j in own if j == last or j in animation.ancestors(last)] for last in own)
         chain = max(chains, key=len, default=[])
         if finger and len(chain) > 2:

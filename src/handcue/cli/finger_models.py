@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 
 _STEPS = {"handcue": 3000, "body2hands": 1500, "fine-tuning": 300}
 _ADVERSARIAL = 0.05
+_NOTHING_HELD = (
+    "warning: no take is held out, so all are scored; that flatters a model trained on them"
+)
 
 
 def register(actions: options.Commands) -> None:
@@ -33,7 +36,6 @@ def register(actions: options.Commands) -> None:
     train.add_argument(
         "--adversarial",
         type=float,
-        default=_ADVERSARIAL,
         metavar="WEIGHT",
         help=f"for body2hands; 0 leaves L1 alone (default {_ADVERSARIAL})",
     )
@@ -65,11 +67,11 @@ def register(actions: options.Commands) -> None:
         add_body_options(parser)
 
 
-def _mapping(text: str) -> dict[str, str]:
+def _mapping(text: str) -> list[tuple[str, str]]:
     pairs = [pair.partition("=") for pair in text.split(",")]
     if not all(name.strip() for _, _, name in pairs):
         raise argparse.ArgumentTypeError(f"expected left_wrist=JOINT,..., not {text!r}")
-    return {part.strip().lower(): name.strip() for part, _, name in pairs}
+    return [(part.strip().lower(), name.strip()) for part, _, name in pairs]
 
 
 def add_body_options(parser: argparse.ArgumentParser) -> None:
@@ -77,7 +79,12 @@ def add_body_options(parser: argparse.ArgumentParser) -> None:
     options.add_camera_options(group)
     group.add_argument("--fps", type=options.positive, help="frames a second")
     group.add_argument(
-        "--map", type=_mapping, default={}, metavar="PART=JOINT,...", help="for unusual joint names"
+        "--map",
+        action="extend",
+        type=_mapping,
+        default=[],
+        metavar="PART=JOINT,...",
+        help="for unusual joint names",
     )
     group.add_argument(
         "--resnet", type=Path, metavar="FILE", help="ResNet-34 weights (default: the hub's)"
@@ -87,41 +94,45 @@ def add_body_options(parser: argparse.ArgumentParser) -> None:
 def body_options(args: argparse.Namespace) -> "BodyOptions":
     from handcue.formats.bodies import BodyOptions
 
-    return BodyOptions(options.camera_of(args), args.fps, args.map)
+    return BodyOptions(options.camera_of(args), args.fps, dict(args.map))
 
 
 def run_train(args: argparse.Namespace) -> None:
     """Train a finger model, or fine-tune one. After an interruption, the same command resumes."""
     from handcue.fingers.model import load_finger_model
 
-    if not 0 <= args.adversarial < 1e3:
+    adversarial = _ADVERSARIAL if args.adversarial is None else args.adversarial
+    if not 0 <= adversarial < 1e3:
         raise InputError("--adversarial must be a weight of 0 or more")
     start = load_finger_model(args.start) if args.start else None
     windows = _windows(args)
     method = args.method or (
         start.info.method if start else "body2hands" if windows or args.images else "handcue"
     )
-    if method == "handcue" and (windows or args.images):
-        raise InputError("images and the authors' windows go with --method body2hands")
+    if method == "handcue" and (windows or args.images or args.adversarial):
+        raise InputError(
+            "--adversarial, images and the authors' windows go with --method body2hands"
+        )
     steps = args.steps or _STEPS["fine-tuning" if start else method]
     with jobs.started(args) as job:
         from handcue.training.fingers.job import Recipe, train_ours, train_paper
 
         if windows:
-            recipe = Recipe(f"{len(windows[0].body)} windows", steps, start, args.adversarial)
+            recipe = Recipe(f"{len(windows[0].body)} windows", steps, start, adversarial)
             train_paper(windows[0], recipe, job)
             return
-        kept, _ = _takes(args)
+        kept, held = _takes(args)
         minutes = sum(take.figure.times[-1] - take.figure.times[0] for take in kept) / 60
         people = ", ".join(dict.fromkeys(take.person for take in kept))
-        data = f"{len(kept)} takes, {minutes:.1f} minutes, of {people}; held out: {args.hold_out}"
+        held_out = args.hold_out if held else "none"
+        data = f"{len(kept)} takes, {minutes:.1f} minutes, of {people}; held out: {held_out}"
         say(data)
         if method == "handcue":
             train_ours(kept, Recipe(data, steps, start), job)
         else:
             features = _features(args)
             images = list(map(features, kept)) if features else None
-            train_paper(kept, Recipe(data, steps, start, args.adversarial), job, images)
+            train_paper(kept, Recipe(data, steps, start, adversarial), job, images)
 
 
 def run_evaluate(args: argparse.Namespace) -> None:
@@ -138,7 +149,10 @@ def run_evaluate(args: argparse.Namespace) -> None:
         results = {"windows": compare_windows(*windows, models)}
     else:
         kept, held = _takes(args, allow_all=True)
-        results = compare(kept, held or kept, models, _features(args))
+        say(f"scoring {len(held)} held-out takes" if held else _NOTHING_HELD)
+        for name, model in models.items():
+            say(f"{name} was trained on {model.info.training.get('data', 'unknown data')}")
+        results = compare(kept if held else [], held or kept, models, _features(args))
     if args.json:
         print(json.dumps(results, indent=2))
         return

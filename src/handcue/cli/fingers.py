@@ -34,6 +34,13 @@ def register(commands: options.Commands) -> None:
         finger_models.add_body_options(parser)
     parsers[0].add_argument("--wrists", action="store_true", help="also animate a rig's wrists")
     parsers[0].add_argument("--replace", action="store_true", help="lose fingers that already move")
+    parsers[0].add_argument(
+        "--roll",
+        type=int,
+        default=0,
+        metavar="DEGREES",
+        help="of added hands about the forearm; 90 for a rig that rests with its palms ahead",
+    )
     finger_models.register(actions)
 
 
@@ -47,19 +54,35 @@ def run_add(args: argparse.Namespace) -> None:
         return finger_models.add_to_windows(args, model)
     body, images = _open(args)
     with naming(args.file):
-        result = fingers.add(body, model, wrists=args.wrists, replace=args.replace, images=images)
-    _save(args, body, result)
+        result = fingers.add(
+            body, model, wrists=args.wrists, replace=args.replace, roll=args.roll, images=images
+        )
+    _save(args, body, result, _what_was_added(body, result))
 
 
 def run_fill(args: argparse.Namespace) -> None:
     """Keep the hands that a tracker saw, and fill its gaps."""
     from handcue import fingers
+    from handcue.fingers.editing import hands_seen
     from handcue.fingers.model import load_finger_model
 
     model, (body, images) = load_finger_model(args.model), _open(args)
     with naming(args.file):
         result = fingers.fill(body, model, images)
-    _save(args, body, result)
+    left, right = (hands_seen(result) & ~hands_seen(body)).sum(0)
+    _save(args, body, result, f"filled {left} frames of the left hand and {right} of the right")
+
+
+def _what_was_added(before: "Body", after: "Body") -> str:
+    from handcue.body.animation import Animation
+    from handcue.body.rig import Rig
+    from handcue.fingers.editing import hands_seen
+
+    if not (isinstance(before, Animation) and isinstance(after, Animation)):
+        return "a left hand in {} and a right in {}".format(*hands_seen(after).sum(0))
+    arm = Rig(after).arms[0]
+    names = ", ".join(after.joints[joint].name for joint in (arm.shoulder, arm.elbow, arm.wrist))
+    return f"the left arm is {names}; {len(after.joints) - len(before.joints)} joints added"
 
 
 def _open(args: argparse.Namespace) -> tuple["Body", "Floats | None"]:
@@ -89,11 +112,12 @@ def _open(args: argparse.Namespace) -> tuple["Body", "Floats | None"]:
     return body, CropReader(args.resnet).of_video(args.video, body.figure(), body.camera)
 
 
-def _save(args: argparse.Namespace, before: "Body", after: "Body") -> None:
+def _save(args: argparse.Namespace, before: "Body", after: "Body", outcome: str) -> None:
     from handcue import fingers
 
     fingers.write(after, args.output)
-    say(f"{args.output}: {len(after.times)} frames, {after.times[-1] - after.times[0]:.1f} s")
+    seconds = after.times[-1] - after.times[0]
+    say(f"{args.output}: {len(after.times)} frames, {seconds:.1f} s; {outcome}")
     if args.preview:
         from handcue.fingers.preview import write_preview
 

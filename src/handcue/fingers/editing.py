@@ -31,16 +31,18 @@ def add(
     *,
     wrists: bool = False,
     replace: bool = False,
+    roll: float = 0,
     images: Floats | None = None,
 ) -> B:
     """A copy with fingers, made from the arms' motion alone.
 
     `wrists` also animates a rig's wrists. `replace` allows losing fingers that already move.
+    `roll` turns added hands about the forearm, in degrees from palm down towards palm ahead.
     """
     model = load_finger_model(model)
     if isinstance(body, Landmarks):
         view = View(body.figure())
-        if not replace and _seen(view).any():
+        if not replace and hands_seen(body).any():
             raise InputError(_HAS_FINGERS)
         joints = view.joints(guess_hands(view, model, images=images))
         joints[~_in_sight(view)] = np.nan
@@ -48,7 +50,7 @@ def add(
     assert isinstance(body, Animation)
     if not replace and any(posing.moves(body, arm.finger_joints) for arm in Rig(body).arms):
         raise InputError(_HAS_FINGERS)
-    rig = Rig(posing.with_all_fingers(body))
+    rig = Rig(posing.with_all_fingers(body, roll))
     figure = posing.figure_of(rig.animation)
     if wrists and figure.palms is not None:
         figure.palms[:] = np.nan
@@ -66,7 +68,7 @@ def fill(body: B, model: str | Path | FingerModel = "default", images: Floats | 
     model = load_finger_model(model)
     if isinstance(body, Landmarks):
         view = View(body.figure())
-        missing = ~_seen(view) & _in_sight(view)[:, None]
+        missing = ~hands_seen(body) & _in_sight(view)
         joints = filled_joints(view, view.figure.hands, guess_hands(view, model, images))
         return cast(B, body.with_hands(joints, missing))
     assert isinstance(body, Animation)
@@ -108,11 +110,16 @@ def filled_angles(view: View, seen: Floats, hands: Floats) -> Floats:
     return np.stack(sides, 1).reshape(-1, 2, *LOWEST.shape).clip(LOWEST, HIGHEST)
 
 
-def _seen(view: View) -> NDArray[np.bool_]:
-    assert view.figure.hands is not None
-    return np.isfinite(view.figure.hands[:, :, 0, 0])
-
-
 def _in_sight(view: View) -> NDArray[np.bool_]:
-    """No hands are made up for someone who has left the picture."""
-    return waits(view.present, view.figure.times).min(0) <= _MAX_BODY_GAP_S
+    """No hand is made up for an arm that has left the picture."""
+    unseen_s = [waits(own, view.figure.times).min(0) for own in view.present.T]
+    return np.stack(unseen_s, 1) <= _MAX_BODY_GAP_S
+
+
+def hands_seen(body: Body) -> NDArray[np.bool_]:
+    """(T, 2): the frames that have each hand's fingers."""
+    if isinstance(body, Landmarks):
+        hands = body.figure().hands
+        assert hands is not None
+        return np.isfinite(hands[:, :, 0, 0])
+    return np.stack([posing.tracked(body, arm) for arm in Rig(body).arms], 1)

@@ -43,9 +43,16 @@ class View:
         trunk = middle - body[:, HIPS].mean(1)
         trunk = np.where(np.isnan(trunk), upright, trunk)
         points = np.concatenate([body[:, : HIPS.start] - middle[:, None], -trunk[:, None]], 1)
-        self.present = np.isfinite(points).all((1, 2))
-        self._wrists = bridged(body[:, WRISTS], self.present, figure.times)
-        points = bridged(points, self.present, figure.times)
+        self.present, times = figure.arms_seen(), figure.times
+        self._wrists = np.stack(
+            [bridged(body[:, WRISTS][:, s], self.present[:, s], times) for s in (0, 1)], 1
+        )
+        for own, other in _OWN_ARM_FIRST[:, :3], _OWN_ARM_FIRST[::-1, :3]:
+            seen = self.present[:, own[0]]
+            # An arm that is never seen is taken to mirror the other.
+            arm = points[:, own] if seen.any() else points[:, other] * _MIRROR[0]
+            points[:, own] = bridged(arm, seen if seen.any() else self.present[:, other[0]], times)
+        points[:, -1] = bridged(points[:, -1], self.present[:, 0] | self.present[:, 1], times)
         across, trunk = points[:, 0] - points[:, 1], -points[:, -1]
         if figure.filmed:
             self._axes = np.broadcast_to(np.eye(3, dtype=np.float32), (len(body), 3, 3))

@@ -43,7 +43,7 @@ def compare(
         pool = _joined([_measures(view, view.hands()) for view in lessons])
         median = {key: np.nanmedian(values, 0, keepdims=True) for key, values in pool.items()}
         scale = _errors(median, truth)
-        made = {"nearest neighbour": _nearest(lessons, views)}
+        made = {"nearest neighbour": _nearest(lessons, views)} if known else {}
         for name, model in models.items():
             crops = [images(take) if images and model.info.images else None for take in tests]
             made[name] = [

@@ -10,8 +10,10 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from handcue.body.animation import Animation
 from handcue.body.figure import Figure
-from handcue.body.posing import figure_of
+from handcue.body.posing import figure_of, moves
+from handcue.body.rig import Rig
 from handcue.errors import InputError, InputWarning
 from handcue.formats.bodies import BodyOptions, parse_body
 from handcue.formats.bodies.landmarks import Landmarks
@@ -45,7 +47,7 @@ def read_takes(folders: Iterable[Path], options: BodyOptions) -> list[Take]:
             with naming(path):
                 body = parse_body(io.BytesIO(content), options, str(path))
                 filmed = isinstance(body, Landmarks)
-                figure = body.figure() if isinstance(body, Landmarks) else figure_of(body, True)
+                figure = body.figure() if isinstance(body, Landmarks) else _moving_hands(body)
             if not filmed and (figure.hands is None or np.isnan(figure.hands).all()):
                 bare.append(path)
             elif figure.hands is not None and np.isfinite(figure.hands).any():
@@ -56,6 +58,14 @@ def read_takes(folders: Iterable[Path], options: BodyOptions) -> list[Take]:
         message = f"left out {len(bare)} files without hands that move, such as {bare[0]}"
         warnings.warn(message, InputWarning, stacklevel=2)
     return takes
+
+
+def _moving_hands(animation: Animation) -> Figure:
+    figure = figure_of(animation, hands=True)
+    assert figure.hands is not None
+    still = [not moves(animation, arm.finger_joints) for arm in Rig(animation).arms]
+    figure.hands[:, still] = np.nan
+    return figure
 
 
 def split_takes(takes: list[Take], held_out: str) -> tuple[list[Take], list[Take]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handcue.body.figure import BODY_SHAPE, HIPS, Figure
+from handcue.body.figure import BODY_SHAPE, Figure
 from handcue.errors import InputError
 from handcue.formats.archive import Archive, pack
 from handcue.formats.bodies.timing import checked_times, steady_times
@@ -60,9 +60,10 @@ class Landmarks:
         body[~(np.isfinite(body).all(-1) & body.any(-1))] = np.nan
         flat = hands.reshape(len(hands), 2, -1)
         hands[~(np.isfinite(flat).all(-1) & (flat[..., 3:] != flat[..., :-3]).any(-1))] = np.nan
-        if not np.isfinite(body[:, : HIPS.start]).all((1, 2)).any():
-            raise InputError("no frame has both shoulders, elbows and wrists")
-        return Figure(self.times, body, True, hands=hands)
+        figure = Figure(self.times, body, True, hands=hands)
+        if not figure.arms_seen().any():
+            raise InputError("no frame has both shoulders and a whole arm")
+        return figure
 
     def with_hands(self, hands: Floats, where: np.typing.NDArray[np.bool_]) -> "Landmarks":
         """A copy that takes a figure's `hands` in the frames and sides of `where`."""

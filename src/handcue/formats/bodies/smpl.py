@@ -1,6 +1,7 @@
 """SMPL, SMPL-H and SMPL-X poses. They need no model file: an average skeleton stands in."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -63,6 +64,7 @@ def _skeleton() -> tuple[Joint, ...]:
 
 @dataclass(frozen=True)
 class Smpl(Animation):
+    rests_flat = True
     poses: Floats
     """(T, 52, 3), as in SMPL-H."""
     times: Floats
@@ -127,6 +129,9 @@ class Smpl(Animation):
         for key, array in arrays.items():
             if key in source and source[key].ndim == 3:
                 arrays[key] = array.reshape(len(array), -1, 3)
+        with suppress(InputError):  # it has no such member, or one that is not plain text
+            if source["surface_model_type"].tolist() in ("smpl", b"smpl"):
+                arrays["surface_model_type"] = np.array("smplh")
         yield source.with_arrays(arrays)
 
 

@@ -28,11 +28,8 @@ def read_movie(path: Path) -> Generator[tuple[float, Callable[[], Picture]]]:
                     raise InputError(f"{path}: holds no video")
                 stream, first = movie.streams.video[0], None
                 for index, frame in enumerate(movie.decode(stream)):
-                    time = (
-                        index / float(stream.guessed_rate or 30)
-                        if frame.pts is None
-                        else frame.time
-                    )
+                    if (time := frame.time) is None:
+                        time = index / float(stream.guessed_rate or 30)
                     first = time if first is None else first
                     yield time - first, partial(_upright, frame)
         except av.FFmpegError as error:

@@ -148,7 +148,9 @@ def _movement(examples: Sequence[Motion]) -> Learned:
         smallness = 1 - own.size / (main.size + 1e-9)
         return _SMALL_BURST_PENALTY * smallness + _ASTRAY_PENALTY * astray * main.returns
 
-    doubts = [np.mean([doubt(i, s) for i in np.flatnonzero(~row)]) for s, row in enumerate(odd.T)]
+    doubts = [
+        np.mean([doubt(i, s) for i in np.flatnonzero(~row).tolist()]) for s, row in enumerate(odd.T)
+    ]
     seed = int(np.argmin(misfit + doubts))
     samples, outliers, returns = [], [], []
     for index, motion in enumerate(examples):

@@ -33,7 +33,7 @@ class Ticks:
             if images:
                 inputs[-1] = np.concatenate([inputs[-1], sampled(images[index], times, ticks)], -1)
             nearest = np.interp(ticks, times, range(len(times))).round().astype(np.intp)
-            hands.append(np.where(view.present[:, None, None], view.hands(), np.nan)[nearest])
+            hands.append(np.where(view.present[..., None], view.hands(), np.nan)[nearest])
         self.inputs, self.hands = np.concatenate(inputs), np.concatenate(hands)
         lengths = [len(part) for part in inputs]
         stops = np.cumsum(lengths)

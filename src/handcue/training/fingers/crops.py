@@ -48,7 +48,11 @@ class CropReader:
                         x, y = x % 1 if camera.mirrored else x, -y
                         if 0 <= x <= 1 and 0 <= y <= image.height / image.width:
                             box = image.width * np.array([x - half, y - half, x + half, y + half])
-                            yield frame, side, image.crop(tuple(box)).resize((_PIXELS, _PIXELS))
+                            yield (
+                                frame,
+                                side,
+                                image.crop(tuple(box.tolist())).resize((_PIXELS, _PIXELS)),
+                            )
             if len(frames) * _EVERY_S > 1:
                 raise InputError(
                     f"{video}: ends {len(frames) * _EVERY_S:.0f} s before the landmarks"
