@@ -143,6 +143,16 @@ def report(name, method, streams, clips, talk):
             for g, t in groups.items()
         )
         print(f"{name}: webcam from {count}, found / false:", ", ".join(rates), flush=True)
+    elsewhere = sum(
+        counts(other, events(other.recording), [], threshold)
+        for stream, (events, _, _) in zip(streams, trials, strict=True)
+        for other in streams
+        if other is not stream
+    )
+    print(
+        f"{name}: from 3, on the other streams:",
+        "{:.3f} / {:.3f}".format(*elsewhere[:2] / elsewhere[2]),
+    )
     # Each stream's gestures meet a fifth of the conversation.
     fired = sum(
         distance <= threshold
