@@ -14,7 +14,7 @@ train paper-l1 "${all[@]}" --method body2hands --adversarial 0
 handcue fingers evaluate "${all[@]}" --model default --model paper.onnx --model paper-l1.onnx
 
 for person in a b c; do
-    train "without-$person" "${all[@]}" --hold-out "$person" --steps 1500
+    train "without-$person" "${all[@]}" --hold-out "$person"
     handcue fingers evaluate "${talk[@]}" --hold-out "$person" --model "without-$person.onnx"
 done
 

@@ -15,6 +15,7 @@ from handcue.body.animation import Pose
 from handcue.body.posing import figure_of
 from handcue.body.rig import Rig
 from handcue.fingers import model as finger_model
+from handcue.fingers.view import FILMED
 from handcue.hand.angles import HIGHEST, LOWEST, angles_of, bones_of, in_palm, shape_of
 
 CAMERA = handcue.MediaPipe(1920, 1080)
@@ -58,9 +59,9 @@ def test_angles_and_joints_convert_both_ways(seed):
 def test_any_rig_gets_the_same_fingers_and_keeps_its_body(added, rig):
     expected, before = angles(added(bvh_text())[1]), bvh_text(**rig)
     text, body = added(before)
-    np.testing.assert_allclose(
-        angles(body)[:, :: rig.get("fps", 30) // 30], expected, atol=4 if "fps" in rig else 0.1
-    )
+    errors = np.abs(angles(body)[:, :: rig.get("fps", 30) // 30] - expected)
+    # At another rate the ticks fall elsewhere, which shows where fingers move fast.
+    assert errors.mean() < 0.3 if "fps" in rig else errors.max() < 0.1
     old, new = bvh_channels(before), bvh_channels(text)
     assert len(new) == len(old) + 30
     assert all((new[name] == columns).all() for name, columns in old.items())
@@ -266,9 +267,11 @@ def test_an_unseen_arm_costs_only_its_own_hand(tmp_path):
     assert np.isnan(hands[:, 1]).all()
 
 
-def test_chunks_leave_no_seams(monkeypatch):
+@pytest.mark.parametrize("filmed", [0, 1])
+def test_chunks_leave_no_seams(monkeypatch, filmed):
     model = finger_model.load_finger_model("default")
     inputs = np.random.default_rng(0).normal(0, 0.3, (333, *model.info.sizes[:2]))
+    inputs[..., FILMED] = filmed
     whole = model.run(inputs)
     monkeypatch.setattr(finger_model, "_CHUNK_TICKS", 50)
     np.testing.assert_allclose(model.run(inputs), whole, atol=1e-3)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from handcue.formats.bodies.windows import Windows
     from handcue.hand.skeleton import Floats
 
-_STEPS = {"handcue": 3000, "body2hands": 1500, "fine-tuning": 300}
+_STEPS = {"handcue": 2000, "body2hands": 1500, "fine-tuning": 300}
 _ADVERSARIAL = 0.05
 _NOTHING_HELD = (
     "warning: no take is held out, so all are scored; that flatters a model trained on them"

@@ -22,7 +22,7 @@ class Closing:
 
 
 FILMED_GAPS = Closing(follow=0.6, give_way_s=1.1, ease=0.25, momentum=0.0)
-CAPTURED_GAPS = Closing(follow=0.35, give_way_s=0.65, ease=1.0, momentum=1.0)
+CAPTURED_GAPS = Closing(follow=0.5, give_way_s=0.6, ease=1.0, momentum=1.0)
 _MOMENTUM_S, _SPEED_S = 0.18, 1 / 30
 
 

@@ -105,8 +105,14 @@ def filled_joints(view: View, seen: Floats | None, hands: Floats) -> Floats:
 
 def filled_angles(view: View, seen: Floats, hands: Floats) -> Floats:
     """A rig's finger angles, (T, 2, 5, 4), without gaps."""
-    times = view.figure.times
-    sides = [closed(seen[:, s, ANGLES], hands[:, s, ANGLES], times, CAPTURED_GAPS) for s in (0, 1)]
+    sides = []
+    for own, guess in zip(
+        *(both[..., ANGLES].swapaxes(0, 1) for both in (seen, hands)), strict=True
+    ):
+        known = np.isfinite(own[:, 0])
+        # The model knows how hands move better than how this performer holds them.
+        habit = np.median((own - guess)[known], 0) if known.any() else 0
+        sides.append(closed(own, guess + habit, view.figure.times, CAPTURED_GAPS))
     return np.stack(sides, 1).reshape(-1, 2, *LOWEST.shape).clip(LOWEST, HIGHEST)
 
 

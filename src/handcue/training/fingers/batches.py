@@ -17,7 +17,7 @@ from handcue.hand.skeleton import Floats
 
 RATE = 30
 _OTHER_ARM = slice(layout.POINTS.start + 9, layout.POINTS.start + 18)
-_ROWS, _TICKS = 96, 20
+_RIG_BATCH, _CAMERA_BATCH = (48, 40), (96, 20)  # rows, ticks
 _MARGIN = np.radians(25)  # a filmed finger beyond the limits by this much is mistracked
 
 
@@ -39,11 +39,11 @@ class Ticks:
         stops = np.cumsum(lengths)
         self._first = np.repeat(stops - lengths, lengths)
         self._last = np.repeat(stops - 1, lengths)
-        # People with little data count for more, so that a few minutes of rigs are not drowned.
+        # People with little data count for more, so that a minute of one is not drowned.
         totals = Counter[str]()
         for take, length in zip(takes, lengths, strict=True):
             totals[take.person] += length
-        weights = np.repeat([totals[take.person] ** -0.35 for take in takes], lengths)
+        weights = np.repeat([totals[take.person] ** -0.5 for take in takes], lengths)
         self._chances = np.cumsum(weights[:, None] * np.isfinite(self.hands[..., 0]))
 
     def windows(
@@ -58,20 +58,23 @@ class Ticks:
         return rows, sides, rows == wanted
 
 
-def own_batch(ticks: Ticks, rate: float, rng: np.random.Generator) -> tuple[Floats, ...]:
+def own_batch(
+    ticks: Ticks, rate: float, for_cameras: bool, rng: np.random.Generator
+) -> tuple[Floats, ...]:
     """Inputs, true hands, the weight of each tick's error, and which ticks are in the take."""
-    speeds = np.exp(rng.uniform(-0.25, 0.25, (_ROWS, 1))) * RATE / rate
-    speeds[rng.random(_ROWS) < 0.3] *= -1  # played backwards
-    rows, sides, inside = ticks.windows(_ROWS, (np.arange(_TICKS) - _TICKS / 2) * speeds, rng)
+    count, length = _CAMERA_BATCH if for_cameras else _RIG_BATCH
+    speeds = np.exp(rng.uniform(-0.25, 0.25, (count, 1))) * RATE / rate
+    speeds[rng.random(count) < 0.3] *= -1  # played backwards
+    rows, sides, inside = ticks.windows(count, (np.arange(length) - length / 2) * speeds, rng)
     body, hands = ticks.inputs[rows, sides[:, None]], ticks.hands[rows, sides[:, None]]
     hands[~inside] = np.nan
     filmed, known = body[:, 0, layout.FILMED.start] > 0, np.isfinite(hands[..., 0])
     # With a stranger's other arm, a row cannot be recognised by it and answered from memory.
-    donors = rng.permutation(_ROWS)
-    swapped = (rng.random(_ROWS) < 0.3) & (filmed == filmed[donors])
+    donors = rng.permutation(count)
+    swapped = (rng.random(count) < 0.3) & (filmed == filmed[donors])
     body[swapped, :, _OTHER_ARM] = body[donors[swapped], :, _OTHER_ARM]
     _vary(body, hands, filmed, rng)
-    body[~filmed & (rng.random(_ROWS) < 0.25), :, layout.PALM] = 0
+    body[~filmed & (rng.random(count) < 0.25), :, layout.PALM] = 0
     weights = known * 1.0
     weights[:, -1] *= 2  # live use asks only for the last tick
     angles = hands[..., layout.ANGLES]
@@ -81,22 +84,23 @@ def own_batch(ticks: Ticks, rate: float, rng: np.random.Generator) -> tuple[Floa
 
 def _vary(body: Floats, hands: Floats, filmed: NDArray[np.bool_], rng: np.random.Generator) -> None:
     """Other builds, postures and cameras, in place. Half the rows get little of it."""
-    strength = 0.7 * rng.random((_ROWS, 1, 1)) ** 2
-    points = body[..., layout.POINTS].reshape(_ROWS, _TICKS, 7, 3)
-    turns = turn(rng.normal(0, (0.1, 0.15, 0.06), (_ROWS, 3)) * strength[:, 0]).astype(np.float32)
-    warps = turns * np.exp(rng.normal(0, 0.1, (_ROWS, 1, 3)) * strength)
-    warps[filmed, :, 2] += (rng.normal(0, (0.5, 0.4, 0.3), (_ROWS, 3)) * strength[:, 0])[filmed]
-    shifts = rng.normal(0, 0.04, (_ROWS, 1, 7, 3)) * strength[..., None]
+    count, length, _ = body.shape
+    strength = 0.7 * rng.random((count, 1, 1)) ** 2
+    points = body[..., layout.POINTS].reshape(count, length, 7, 3)
+    turns = turn(rng.normal(0, (0.1, 0.15, 0.06), (count, 3)) * strength[:, 0]).astype(np.float32)
+    warps = turns * np.exp(rng.normal(0, 0.1, (count, 1, 3)) * strength)
+    warps[filmed, :, 2] += (rng.normal(0, (0.5, 0.4, 0.3), (count, 3)) * strength[:, 0])[filmed]
+    shifts = rng.normal(0, 0.04, (count, 1, 7, 3)) * strength[..., None]
     # A rig's shoulders and pelvis lie wherever its maker put them.
-    shifts[~filmed, :, :3, 0] += rng.normal(0, 0.04, (_ROWS, 1, 1))[~filmed]
-    shifts[~filmed, :, 6] += rng.normal(0, 0.12, (_ROWS, 1, 3))[~filmed] * (0.2, 1, 0.3)
-    body[..., layout.POINTS] = (points @ warps[:, None] + shifts).reshape(_ROWS, _TICKS, -1)
+    shifts[~filmed, :, :3, 0] += rng.normal(0, 0.04, (count, 1, 1))[~filmed]
+    shifts[~filmed, :, 6] += rng.normal(0, 0.12, (count, 1, 3))[~filmed] * (0.2, 1, 0.3)
+    body[..., layout.POINTS] = (points @ warps[:, None] + shifts).reshape(count, length, -1)
     for array, part in ((body, layout.PALM), (hands, layout.TURN)):
-        axes = array[..., part].reshape(_ROWS, -1, 3) @ turns
-        array[..., part] = axes.reshape(_ROWS, _TICKS, -1)
+        axes = array[..., part].reshape(count, -1, 3) @ turns
+        array[..., part] = axes.reshape(count, length, -1)
     # Many a rig's wrist is bent by a fixed angle that its performer's was not.
-    bends = turn(rng.normal(0, 0.5, (_ROWS, 3)) * rng.random((_ROWS, 1)) * ~filmed[:, None])
+    bends = turn(rng.normal(0, 0.25, (count, 3)) * rng.random((count, 1)) * ~filmed[:, None])
     x, y = np.split(body[..., layout.PALM], 2, -1)
     palms = bends[:, None, :2].astype(np.float32) @ np.stack([x, y, np.cross(x, y)], -2)
-    body[..., layout.PALM] = palms.reshape(_ROWS, _TICKS, -1)
-    body[rng.random(_ROWS) < 0.15, :, layout.IS_LEFT] = rng.integers(2)
+    body[..., layout.PALM] = palms.reshape(count, length, -1)
+    body[rng.random(count) < 0.15, :, layout.IS_LEFT] = rng.integers(2)

@@ -43,21 +43,27 @@ class Recipe:
 
 def train_ours(takes: Sequence[Take], recipe: Recipe, job: Job) -> FingerModel:
     torch.manual_seed(job.seed)
-    network, ticks = FingerNetwork(), Ticks(takes)
-    sample = [own_batch(ticks, network.rate, np.random.default_rng(seed)) for seed in range(12)]
-    network.fit(*(torch.tensor(np.concatenate([batch[i] for batch in sample])) for i in (0, 1)))
+    network, lessons = FingerNetwork(), []
+    for ensemble, filmed in ((network.rigged, False), (network.filmed, True)):
+        own = [take for take in takes if take.figure.filmed == filmed]
+        # A new model with takes of one kind alone makes the best of them for the other too.
+        if own or not recipe.start:
+            draw = partial(own_batch, ticks := Ticks(own or takes), network.rate, filmed)
+            sample = [draw(np.random.default_rng(seed)) for seed in range(12)]
+            ensemble.fit(*(torch.tensor(np.concatenate([b[i] for b in sample])) for i in (0, 1)))
+            lessons += [(ensemble, member, draw, filmed) for member in ensemble.members]
 
     info = FingerInfo("handcue", network.rate, network.reach)
-    trainer = _trainer(network, network, info, recipe, job, ticks.inputs, len(network.members))
+    trainer = _trainer(network, network, info, recipe, job, ticks.inputs, len(lessons))
 
-    def loss(member: nn.Module, rng: np.random.Generator) -> Tensor:
-        batch = own_batch(ticks, network.rate, rng)
-        inputs, hands, weights, inside = (torch.from_numpy(a).to(trainer.device) for a in batch)
-        made = network.of_rows(inputs, [member], inside[..., None], trainer.dtype)
-        return (_errors(made, hands, inputs[..., layout.FILMED.start]) * weights).mean()
+    def loss(lesson: int, rng: np.random.Generator) -> Tensor:
+        ensemble, member, draw, filmed = lessons[lesson]
+        inputs, hands, weights, inside = (torch.from_numpy(a).to(trainer.device) for a in draw(rng))
+        made = ensemble.by_member(member, inputs, inside[..., None], trainer.dtype)
+        return (_errors(made, hands, filmed) * weights).mean()
 
-    for member in network.members:
-        trainer.run(partial(loss, member), recipe.steps, recipe.rate(3e-3), weight_decay=0.1)
+    for lesson in range(len(lessons)):
+        trainer.run(partial(loss, lesson), recipe.steps, recipe.rate(3e-3), weight_decay=0.1)
     return _finished(network, info, trainer)
 
 
@@ -136,16 +142,17 @@ def _load_weights(network: nn.Module, info: FingerInfo, start: FingerModel) -> N
         raise InputError("--from names a model whose layers differ from this release's")
 
 
-def _errors(made: Tensor, true: Tensor, filmed: Tensor) -> Tensor:
+def _errors(made: Tensor, true: Tensor, filmed: bool) -> Tensor:
     """Each tick's error in what its kind of file will keep: points if filmed, else angles."""
     known, true = true.isfinite(), true.nan_to_num()
     gaps = (made - true) * known
+    angles, turn = gaps[..., layout.ANGLES].abs().mean(-1), _length(gaps[..., layout.TURN])
+    if not filmed:
+        return 6 * angles + 0.3 * turn
     made_shape, true_shape = (h[..., layout.SHAPE].unflatten(-1, (-1, 3)) for h in (made, true))
     about_wrist = _length(made_shape @ _palm_rows(made) - true_shape @ _palm_rows(true))
     points = about_wrist.mean(-1) + 1.5 * _length(made_shape - true_shape).mean(-1)
-    angles, turn = gaps[..., layout.ANGLES].abs().mean(-1), _length(gaps[..., layout.TURN])
-    on_film = points + 0.2 * _length(gaps[..., layout.ROOT]) + 0.15 * turn + 0.5 * angles
-    return torch.lerp(6 * angles + 0.3 * turn, on_film, filmed)
+    return points + 0.2 * _length(gaps[..., layout.ROOT]) + 0.15 * turn + 0.5 * angles
 
 
 def _length(vectors: Tensor) -> Tensor:

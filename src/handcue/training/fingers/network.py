@@ -1,7 +1,7 @@
 """Our finger network: dilated blocks over one side's ticks, shared by both sides.
 
-An hour of talk is soon learnt by heart, so it is the mean of five small networks, each of which
-sees only half a second either way.
+An hour of talk is soon learnt by heart, so it is the mean of a few small networks. Rigs and cameras
+have their own: shared ones spend themselves on the cameras, of which there is far more.
 """
 
 import torch
@@ -11,8 +11,9 @@ from torch.nn import functional
 from handcue.fingers.view import FILMED, HAND_SIZE, PALM, POINTS
 from handcue.training.network import drop_channels
 
-_MEMBERS, _WIDTH = 5, 96
-_DILATIONS = (1, 2, 4, 1)
+_WIDTH = 96
+_RIG_DILATIONS, _CAMERA_DILATIONS = (1, 2, 4, 8, 16, 1), (1, 2, 4, 1)
+_RIG_MEMBERS, _CAMERA_MEMBERS = 2, 3
 _DROPOUT = 0.05
 
 
@@ -72,53 +73,65 @@ class _Block(nn.Module):
 
 
 class _Member(nn.Module):
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, dilations: tuple[int, ...]) -> None:
         super().__init__()
         self.embed = nn.Sequential(
             nn.Linear(size, 2 * _WIDTH), nn.ReLU(), nn.Linear(2 * _WIDTH, _WIDTH)
         )
-        self.blocks = nn.ModuleList(map(_Block, _DILATIONS))
+        self.blocks = nn.ModuleList(map(_Block, dilations))
         self.norm = nn.LayerNorm(_WIDTH)
-        # A camera's hands and a rig's differ in shape and in noise, so each has its own head.
-        self.heads = nn.Linear(_WIDTH, 2 * HAND_SIZE)
+        self.head = nn.Linear(_WIDTH, HAND_SIZE)
         with torch.no_grad():
-            self.heads.weight *= 0.2
+            self.head.weight *= 0.2
 
     def forward(self, features: Tensor, inside: Tensor | None) -> Tensor:
         hidden = self.embed(features)
         for block in self.blocks:
             hidden = block(hidden, inside)
-        return self.heads(self.norm(hidden)).float()
+        return self.head(self.norm(hidden)).float()
 
 
-class FingerNetwork(nn.Module):
-    rate, reach = 15, sum(_DILATIONS) + 2
-
-    def __init__(self) -> None:
+class Ensemble(nn.Module):
+    def __init__(self, members: int, dilations: tuple[int, ...]) -> None:
         super().__init__()
         size = _features(torch.zeros(1, 1, PALM.stop)).shape[-1]
         self.inputs, self.outputs = Standardiser(size), Standardiser(HAND_SIZE)
-        self.members = nn.ModuleList(_Member(size) for _ in range(_MEMBERS))
+        self.members = nn.ModuleList(_Member(size, dilations) for _ in range(members))
 
     def fit(self, inputs: Tensor, hands: Tensor) -> None:
-        self.inputs.fit(_features(inputs))
+        features = _features(inputs)
+        self.inputs.fit(features)
+        self.inputs.spread[features.std((0, 1)) == 0] = 1e6  # what never varied is ignored
         self.outputs.fit(hands)
+
+    def forward(self, inputs: Tensor, chosen: Tensor) -> Tensor:
+        """The chosen rows of (B, T, C). With none chosen it costs next to nothing."""
+        features = self._standard(inputs)[chosen]
+        return self.outputs.undo(torch.stack([m(features, None) for m in self.members]).mean(0))
+
+    def by_member(
+        self, member: nn.Module, inputs: Tensor, inside: Tensor, dtype: torch.dtype
+    ) -> Tensor:
+        """`inside` marks the ticks that are within their clip."""
+        features = self._standard(inputs)
+        with torch.autocast(inputs.device.type, dtype, enabled=dtype != torch.float32):
+            return self.outputs.undo(member(features, inside.to(dtype)))
+
+    def _standard(self, inputs: Tensor) -> Tensor:
+        return self.inputs(_features(inputs)).clamp(-5, 5)
+
+
+class FingerNetwork(nn.Module):
+    rate, reach = 15, sum(_RIG_DILATIONS) + 2
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rigged = Ensemble(_RIG_MEMBERS, _RIG_DILATIONS)
+        self.filmed = Ensemble(_CAMERA_MEMBERS, _CAMERA_DILATIONS)
 
     def forward(self, inputs: Tensor) -> Tensor:
         """(1, T, 2, C)"""
-        return self.of_rows(inputs[0].transpose(0, 1), list(self.members)).transpose(0, 1)[None]
-
-    def of_rows(
-        self,
-        inputs: Tensor,
-        members: list[nn.Module],
-        inside: Tensor | None = None,
-        dtype: torch.dtype = torch.float32,
-    ) -> Tensor:
-        """(B, T, C). `inside` marks the ticks that are within their clip."""
-        features = self.inputs(_features(inputs)).clamp(-5, 5)
-        inside = None if inside is None else inside.to(dtype)
-        with torch.autocast(inputs.device.type, dtype, enabled=dtype != torch.float32):
-            first, *others = (member(features, inside) for member in members)
-        rigged, filmed = (sum(others, first) / len(members)).chunk(2, -1)
-        return self.outputs.undo(torch.lerp(rigged, filmed, inputs[..., FILMED]))
+        rows = inputs[0].transpose(0, 1)
+        filmed = rows[:, 0, FILMED.start] > 0
+        made = torch.cat([self.rigged(rows, ~filmed), self.filmed(rows, filmed)])
+        return made.transpose(0, 1)[None]
