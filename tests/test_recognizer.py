@@ -257,10 +257,10 @@ def test_memory_stays_flat(take):
 
     tracemalloc.start()
     try:
-        early, late = memory_after(range(2)), memory_after(range(2, 14))
+        early, late = memory_after(range(10)), memory_after(range(10, 50))
     finally:
         tracemalloc.stop()
-    assert late - early < 16_000  # under two bytes a frame, which allows for allocator caches
+    assert late - early < 45_000  # under two bytes a frame, which allows for allocator caches
 
 
 def test_running_imports_no_pytorch_and_turns_telemetry_off():
