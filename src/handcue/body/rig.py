@@ -124,7 +124,10 @@ class Rig:
             and names.finger_of(self._names[child]) is None
             and not self.animation.joints[child].offset.any()
         )
-        fingers = tuple(self._finger(side, wrist, finger) for finger in range(5))
+        hand = self._below(wrist)
+        thumb = int(any(names.finger_of(self._names[joint]) == 5 for joint in hand))
+        named_fingers = {joint: names.finger_of(self._names[joint], thumb) for joint in hand}
+        fingers = tuple(self._finger(side, wrist, finger, named_fingers) for finger in range(5))
         palm = next(on_wrist, wrist)
         above = [
             joint for finger in fingers if finger for joint in self.animation.ancestors(finger[0])
@@ -184,16 +187,16 @@ class Rig:
                 f"--map {arm.side}_thumb=A,{arm.side}_index=B"
             )
 
-    def _finger(self, side: Hand, wrist: int, finger: int) -> tuple[int, ...]:
+    def _finger(
+        self, side: Hand, wrist: int, finger: int, named: dict[int, int | None]
+    ) -> tuple[int, ...]:
         animation, first = self.animation, self._mapped(f"{side}_{names.FINGER_NAMES[finger]}")
         if first is not None:
             chain = [first]
             while len(chain) < 3 and (below := animation.children(chain[-1])):
                 chain.append(below[0])
             return tuple(chain) if len(chain) > 1 else ()
-        hand = self._below(wrist)
-        thumb = int(any(names.finger_of(self._names[joint]) == 5 for joint in hand))
-        own = [joint for joint in hand if names.finger_of(self._names[joint], thumb) == finger]
+        own = [joint for joint in named if named[joint] == finger]
         chains = ([j for j in own if j == last or j in animation.ancestors(last)] for last in own)
         chain = max(chains, key=len, default=[])
         if finger and len(chain) > 2:

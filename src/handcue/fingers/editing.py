@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from handcue.body import posing
 from handcue.body.animation import ALL, Animation
+from handcue.body.figure import Figure
 from handcue.body.rig import Rig
 from handcue.errors import InputError
 from handcue.fingers.curves import CAPTURED_GAPS, FILMED_GAPS, bridged, closed, waits
@@ -42,7 +43,7 @@ def add(
     model = load_finger_model(model)
     if isinstance(body, Landmarks):
         view = View(body.figure())
-        if not replace and hands_seen(body).any():
+        if not replace and _has_hands(view.figure).any():
             raise InputError(_HAS_FINGERS)
         joints = view.joints(guess_hands(view, model, images=images))
         joints[~_in_sight(view)] = np.nan
@@ -68,7 +69,7 @@ def fill(body: B, model: str | Path | FingerModel = "default", images: Floats | 
     model = load_finger_model(model)
     if isinstance(body, Landmarks):
         view = View(body.figure())
-        missing = ~hands_seen(body) & _in_sight(view)
+        missing = ~_has_hands(view.figure) & _in_sight(view)
         joints = filled_joints(view, view.figure.hands, guess_hands(view, model, images))
         return cast(B, body.with_hands(joints, missing))
     assert isinstance(body, Animation)
@@ -116,6 +117,11 @@ def filled_angles(view: View, seen: Floats, hands: Floats) -> Floats:
     return np.stack(sides, 1).reshape(-1, 2, *LOWEST.shape).clip(LOWEST, HIGHEST)
 
 
+def _has_hands(figure: Figure) -> NDArray[np.bool_]:
+    assert figure.hands is not None
+    return np.isfinite(figure.hands[:, :, 0, 0])
+
+
 def _in_sight(view: View) -> NDArray[np.bool_]:
     """No hand is made up for an arm that has left the picture."""
     unseen_s = [waits(own, view.figure.times).min(0) for own in view.present.T]
@@ -125,7 +131,5 @@ def _in_sight(view: View) -> NDArray[np.bool_]:
 def hands_seen(body: Body) -> NDArray[np.bool_]:
     """(T, 2): the frames that have each hand's fingers."""
     if isinstance(body, Landmarks):
-        hands = body.figure().hands
-        assert hands is not None
-        return np.isfinite(hands[:, :, 0, 0])
+        return _has_hands(body.figure())
     return np.stack([posing.tracked(body, arm) for arm in Rig(body).arms], 1)

@@ -18,7 +18,7 @@ _HOLD_TICKS, _GLITCH_TICKS = 17, 4
 _NEW_SHAPE = 0.45
 _FORMED, _RELAXED = 0.9, 0.35
 _KNUCKLE_STRETCH = 1.6
-_STILL_M = 0.02  # a hand that stays within this has not moved
+STILL_M = 0.02  # a hand that stays within this has not moved
 _WIND_UP = 1.5  # a way back that is so much longer is the gesture, after a wind-up
 _LONGEST = 4 * RATE
 
@@ -48,7 +48,7 @@ def movements(motion: Motion) -> list[Cut]:
     padded = np.pad(path, ((2, 2), (0, 0)), "edge")
     speed = np.linalg.norm(padded[4:] - padded[:-4], axis=1)
     bursts = _stretches(speed >= _BURST_LEVEL * speed.max(), bridge=_BURST_GAP)
-    strokes = [s for s in _strokes(speed) if np.linalg.norm(np.ptp(path[s], axis=0)) > _STILL_M]
+    strokes = [s for s in _strokes(speed) if np.linalg.norm(np.ptp(path[s], axis=0)) > STILL_M]
     cuts: list[Cut] = []
     for first, stop in bursts:
         cut = _outward(path, max(first - 1, 0), min(stop + 1, first + _LONGEST))
@@ -66,10 +66,10 @@ def movements(motion: Motion) -> list[Cut]:
 def held_pose(motion: Motion) -> slice | None:
     """Where the hand holds a shape, unless that is only its rest before or after a movement."""
     path, shapes = path_of(motion), features_of(motion)[:, SHAPE]
-    if np.quantile(np.linalg.norm(path - np.median(path, 0), axis=1), 0.9) < _STILL_M * 0.75:
+    if np.quantile(np.linalg.norm(path - np.median(path, 0), axis=1), 0.9) < STILL_M * 0.75:
         return slice(0, len(motion))
     padded = np.pad(path, ((3, 3), (0, 0)), "edge")
-    calm = np.linalg.norm(padded[6:] - padded[:-6], axis=1) < _STILL_M
+    calm = np.linalg.norm(padded[6:] - padded[:-6], axis=1) < STILL_M
     for first, stop in sorted(_stretches(calm, bridge=1), key=lambda ends: ends[0] - ends[1]):
         formed = np.linalg.norm(shapes[first:stop].mean(0) - shapes[:3].mean(0)) > _NEW_SHAPE
         needed = _HOLD_TICKS if stop < len(motion) else max(_HOLD_TICKS, 0.62 * len(motion))

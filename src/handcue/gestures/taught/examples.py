@@ -11,7 +11,7 @@ import numpy as np
 from handcue.errors import InputError
 from handcue.formats.text import naming
 from handcue.gestures.motion import Motion, MotionStream
-from handcue.gestures.taught.cutting import path_of
+from handcue.gestures.taught.cutting import STILL_M, path_of
 from handcue.gestures.taught.features import RATE
 from handcue.gestures.taught.learning import learn
 from handcue.hand.recording import Recording
@@ -22,7 +22,6 @@ MAX_NAME_LENGTH = 64
 MAX_EXAMPLE_S = 30
 _FEWEST_TICKS = 4
 _IDLE_BOUTS = 60
-_STILL_M = 0.02
 _LOWER, _APART = 0.8, 3.3  # in palm lengths: where a hand at rest is, from the one that gestures
 
 
@@ -100,8 +99,8 @@ def _gesturing(recording: Recording, motions: dict[Hand, Motion]) -> Hand:
         knuckle, resting = (seen[h][:, MIDDLE[0]] for h in (hand, other))
         palm = np.median(np.linalg.norm(knuckle - seen[hand][:, WRIST], axis=1))
         away = (np.median(knuckle, 0) - np.median(resting, 0)) / palm
-        moves = reach[hand] > _STILL_M and reach[other] < 0.4 * reach[hand]
-        poses = max(reach.values()) < 2 * _STILL_M
+        moves = reach[hand] > STILL_M and reach[other] < 0.4 * reach[hand]
+        poses = max(reach.values()) < 2 * STILL_M
         if ((moves or poses) and away[1] > _LOWER) or (moves and np.linalg.norm(away) > _APART):
             return hand
     raise InputError(

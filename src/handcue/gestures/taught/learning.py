@@ -143,8 +143,7 @@ def _movement(examples: Sequence[Motion]) -> Learned:
         """A match should be the example's main burst, and not the way there or back, which is
         often the easier to repeat."""
         (ticks, own), main = matched(index, seed), cuts[index][0]
-        inside = min(ticks.stop, main.ticks.stop) - max(ticks.start, main.ticks.start)
-        astray = 1 - max(inside, 0) / (ticks.stop - ticks.start)
+        astray = 1 - max(_shared(ticks, main.ticks), 0) / (ticks.stop - ticks.start)
         smallness = 1 - own.size / (main.size + 1e-9)
         return _SMALL_BURST_PENALTY * smallness + _ASTRAY_PENALTY * astray * main.returns
 
@@ -222,10 +221,12 @@ def _spread(items: Sequence[T]) -> tuple[T, ...]:
     return tuple(items[pick] for pick in picks)
 
 
+def _shared(a: slice, b: slice) -> int:
+    return int(min(a.stop, b.stop) - max(a.start, b.start))
+
+
 def _overlap(a: slice, b: slice) -> float:
-    return (min(a.stop, b.stop) - max(a.start, b.start)) / (
-        max(a.stop, b.stop) - min(a.start, b.start)
-    )
+    return _shared(a, b) / (max(a.stop, b.stop) - min(a.start, b.start))
 
 
 def _reversed_sideways(motion: Motion, ticks: slice) -> Motion:
