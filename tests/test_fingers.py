@@ -61,7 +61,8 @@ def test_any_rig_gets_the_same_fingers_and_keeps_its_body(added, rig):
     text, body = added(before)
     errors = np.abs(angles(body)[:, :: rig.get("fps", 30) // 30] - expected)
     # At another rate the ticks fall elsewhere, which shows where fingers move fast.
-    assert errors.mean() < 0.3 if "fps" in rig else errors.max() < 0.1
+    assert errors.max() < (5 if "fps" in rig else 0.1)
+    assert errors.mean() < 0.3
     old, new = bvh_channels(before), bvh_channels(text)
     assert len(new) == len(old) + 30
     assert all((new[name] == columns).all() for name, columns in old.items())
@@ -87,7 +88,7 @@ def test_an_independent_reader_sees_fingers_curl_to_the_palm(added, tmp_path):
                 [[k.text.split() for k in j.iter("RotationKey")] for j in joints], float
             )
             # In a T pose the palms face down, so a curl is a turn about z.
-            assert (sign * 2 * np.degrees(keys[..., 2] * keys[..., 3]).sum(0)).mean() > 5
+            assert (sign * 2 * np.degrees(keys[..., 2] * keys[..., 3]).sum(0)).mean() > 15
 
 
 def test_unusual_names_need_a_mapping(cli, added, tmp_path):
