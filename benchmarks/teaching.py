@@ -18,7 +18,7 @@ import numpy as np
 import handcue
 from handcue.gestures.model import load_model
 from handcue.gestures.motion import MotionStream
-from handcue.training.corpus.recorded import conversation, leap_clips, webcam_prompts
+from handcue.training.corpus.recorded import clip_set, conversation, webcam_prompts
 
 EXAMPLE_S, EARLY_S, PROMPT_S = 2.5, 0.4, 3.0
 QUIET_S = 1.5
@@ -43,7 +43,8 @@ def embedding_of(motion):
     model = load_model("shrec22")
     state, rows = model.initial_state, []
     for first in range(0, len(motion), 32):
-        _, state = model.run(motion[first : first + 32], state)
+        chunk = motion[first : first + 32]
+        _, state = model.run(chunk, np.zeros((len(chunk), 1), np.float32), state)
         rows.append(state[1][-len(motion[first : first + 32]) :])
     return np.concatenate(rows)
 
@@ -55,7 +56,10 @@ def described(recording, describe):
         MotionStream(r.tracker, h, 20).feed(r.joints, r.times.tolist()) for h, r in owns.items()
     )
     return [
-        (run.times, describe(motion)) for door in doors for run, motion in door if len(motion) > 3
+        (run.times, describe(motion))
+        for door in doors
+        for run, motion, _ in door
+        if len(motion) > 3
     ]
 
 
@@ -174,8 +178,9 @@ def main():
     data = parser.parse_args().data
     warnings.simplefilter("ignore", handcue.InputWarning)
     clips = defaultdict(list)
-    for clip in sorted(leap_clips(data), key=lambda clip: clip.name):
-        clips[clip.name.rpartition("-")[0]].append(clip.recording)
+    for clip in clip_set("leap", data):
+        if not clip.gesture.startswith("C_swipe"):  # these take both hands
+            clips[clip.gesture].append(clip.recording)
     sources = webcam_prompts(data), clips, list(conversation(data))
     report("handcue", taught_events, *sources)
     report("plain, joints", functools.partial(plain_events, joints_of), *sources)

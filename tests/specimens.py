@@ -6,9 +6,11 @@ from pathlib import Path
 
 import numpy as np
 from rigs import bvh_text, landmarks, smpl_poses
-from support import contest_rows, csv_text, leap_text
+from support import CAMERA, contest_rows, csv_text, leap_text, long_text, named_text, tasks_text
 
+import handcue
 from handcue import fingers
+from handcue.formats.tracker_file import description
 from handcue.hand.synthetic import perform
 
 STORED = Path(__file__).parent / "stored"
@@ -45,12 +47,18 @@ def specimens(folder):
     rows = [{"time": t, "hand": "right", "facing": [0, 0, -1], "joints": j} for t, j in frames]
     event = {"file": "a", "label": "ok", "hand": "left", "start": 1, "end": 2.5, "time": 3}
     short = {name: perform([None], name).recording.select(slice(5)) for name in ("leap", "mrtk")}
+    filmed = perform([None], CAMERA).recording.select(slice(4))
+    described = description(handcue.read(STORED / "take-2.hands").tracker)
     files = {
         "take.csv": (csv_text(TAKE), DETECT),
         "take.jsonl": (json_lines(rows), DETECT),
         "take.json": (json.dumps({"tracker": "webxr", "frames": rows[:4]}, indent=1), DETECT),
         "leap.json": (leap_text(short["leap"]), DETECT),
         "contest.txt": (contest_rows(short["mrtk"]), DETECT),
+        "long.csv": (long_text(TAKE.select(slice(3))), DETECT),
+        "named.csv": (named_text(TAKE, TAKE.tracker.joints), DETECT),
+        "tasks.jsonl": (tasks_text(filmed), f"{DETECT} --image-size 1280x720 --mirrored"),
+        "tracker.json": (json.dumps(described), f"detect {STORED}/take-2.hands --tracker FILE"),
         "take.npy": (npy(TAKE.joints), f"{DETECT} --fps 12"),
         "labels.csv": ("label,start,end,hand\nok,1,0:02.5,left\ntwo,4,5.5,right\n", SCORE),
         "events.jsonl": (json_lines(event | {"phase": p} for p in ("start", "end")), SCORE),

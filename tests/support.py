@@ -1,6 +1,7 @@
 """Synthetic files and streams for the tests."""
 
 import json
+import re
 import zipfile
 
 import numpy as np
@@ -8,6 +9,8 @@ import pytest
 
 import handcue
 from handcue.formats.contests import CONTESTS
+from handcue.formats.frames import ReadOptions
+from handcue.formats.reading import parse_recording
 from handcue.hand.synthetic import perform
 
 CAMERA = handcue.MediaPipe(1280, 720, mirrored=True)
@@ -47,6 +50,45 @@ def csv_text(recording):
         cells = ("" if np.isnan(value) else f"{value:.5f}" for value in joints.flat)
         lines.append(f"{time:.4f},{hand}," + ",".join(cells))
     return "\n".join(lines) + "\n"
+
+
+def named_text(recording, names, hand=True):
+    header, *rows = csv_text(recording).splitlines()
+    header = "time,hand," + ",".join(f"{name}_{axis}" for name in names for axis in "xyz")
+    text = "\n".join([header, *rows]) + "\n"
+    return text if hand else re.sub(r"(?m)^([^,]*),[^,]*", r"\1", text)
+
+
+def long_text(recording, names=None):
+    lines = ["time,hand,joint,x,y,z"]
+    for time, hand, joints in zip(recording.times, recording.hand, recording.joints, strict=True):
+        for name, (x, y, z) in zip(names or range(len(joints)), joints, strict=True):
+            lines.append(f"{time:.4f},{hand},{name},{x:.5f},{y:.5f},{z:.5f}")
+    return "\n".join(lines) + "\n"
+
+
+def tasks_text(
+    recording, hands="landmarks", labels="handedness", label=lambda n: [{"categoryName": n}]
+):
+    """A result of MediaPipe's hand landmarker on each line."""
+    lines = []
+    for time in np.unique(recording.times).tolist():
+        frame = recording.between(time, time)
+        frame = frame.select(np.isfinite(frame.joints).all(axis=(1, 2)))
+        points = [[dict(zip("xyz", p, strict=True)) for p in own] for own in frame.joints.tolist()]
+        lines.append({"time": time, hands: points, labels: [label(h.title()) for h in frame.hand]})
+    return "".join(json.dumps(line) + "\n" for line in lines)
+
+
+def assert_same(found, expected, atol=1e-4):
+    assert (found.tracker, list(found.hand)) == (expected.tracker, list(expected.hand))
+    np.testing.assert_allclose(found.joints, expected.joints, atol=atol)
+    np.testing.assert_allclose(found.times, expected.times, atol=1e-4)
+
+
+def parse(text, **options):
+    content = text if isinstance(text, bytes) else text.encode()
+    return parse_recording(content, ReadOptions(**options))
 
 
 def leap_text(recording):

@@ -103,10 +103,11 @@ def test_a_file_name_stays_text_in_a_spreadsheet(cli, take, monkeypatch):
 
 
 def test_a_failure_is_one_line_and_loses_nothing(cli, take):
-    (output := take.with_name("out.txt")).write_text("kept")
+    cli("detect", take, "-o", output := take.with_name("out.txt"))
+    earlier = output.read_text()
     assert (
         cli("detect", "gone.csv", "-o", output, status=1).err
         == "handcue: gone.csv: No such file or directory\n"
     )
     assert "also an input" in cli("detect", take, "-o", take, status=1).err
-    assert output.read_text() == "kept"
+    assert output.read_text() == earlier

@@ -1,8 +1,13 @@
+import hashlib
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from support import write_contest
+
+from handcue import InputError
+from handcue.formats.download import fetch
 
 
 @pytest.fixture
@@ -15,6 +20,7 @@ def site(tmp_path, monkeypatch):
             content = (folder / self.path[1:]).read_bytes()
             fault = server.fault if self.path == "/test_set.zip" else None
             content = b"<html>Sign in</html>" if fault == "page" else content
+            content = content[:200] + b"?" + content[201:] if fault == "changed" else content
             self.send_response(404 if fault == "missing" else 200)
             self.send_header("Content-Length", str(len(content)))
             self.end_headers()
@@ -49,14 +55,32 @@ def test_a_download_is_cached_and_usable_by_name(cli, site):
 
 
 @pytest.mark.parametrize(
-    ("fault", "cause"), [("cut", "stopped after"), ("page", "other than"), ("missing", "404")]
+    ("fault", "cause"),
+    [
+        ("cut", "stopped after"),
+        ("page", "other than"),
+        ("missing", "404"),
+        ("changed", "checksum|damaged"),
+    ],
 )
 def test_a_failed_download_keeps_only_whole_files_and_resumes(cli, site, tmp_path, fault, cause):
     site.fault = fault
-    assert cause in cli(*site.command, status=1).err.splitlines()[-1]
+    assert re.search(cause, cli(*site.command, status=1).err.splitlines()[-1])
     assert [file.name for file in (tmp_path / "cache" / "shrec21").iterdir()] == [
         "training_set.zip"
     ]
     site.fault = None
     cli(*site.command)
     assert site.asked.count("/training_set.zip") == 1
+
+
+def test_a_file_with_a_known_checksum_must_match_it(site, tmp_path):
+    url, path = f"{site.command[-1]}/test_set.zip", tmp_path / "model.task"
+    sha256 = hashlib.sha256((tmp_path / "site" / "test_set.zip").read_bytes()).hexdigest()
+    site.fault = "changed"
+    with pytest.raises(InputError, match="checksum"):
+        fetch(url, path, sha256=sha256)
+    assert not path.exists()
+    site.fault = None
+    fetch(url, path, sha256=sha256)
+    assert path.exists()

@@ -132,6 +132,60 @@ def test_roll_turns_resting_palms_ahead(added):
         np.testing.assert_allclose(back_of_hand, (0, 0, -1), atol=0.05)
 
 
+def still_fingers(text, bends):
+    """The rig with each hand's fingers held at one bend, in degrees."""
+    joints = bvh_channels(text)
+    for name, columns in joints.items():
+        if re.search(r"Hand[A-Z]", name):
+            columns[:] = "0"
+            columns[:, 0] = -bends[0] if "Left" in name else bends[1]
+    return with_motion(text.partition("MOTION")[0], list(joints.values()), text)
+
+
+def test_a_held_grip_is_kept_unless_replaced(cli, added, tmp_path):
+    moving, body = added(bvh_text())
+    gripping = still_fingers(moving, (0, 60))
+    text, made = added(gripping)
+    np.testing.assert_allclose(angles(made)[0], angles(body)[0], atol=0.1)
+    index = "mixamorig:RightHandIndex2"
+    assert (bvh_channels(text)[index] == bvh_channels(gripping)[index]).all()
+    assert np.ptp(angles(added(gripping, "--replace")[1])[1], axis=0).max() > 2
+    assert np.ptp(angles(added(still_fingers(moving, (25, 25)))[1]), axis=1).max() > 2  # relaxed
+    (tmp_path / "both.bvh").write_text(still_fingers(moving, (60, 60)))
+    said = cli("fingers", "add", tmp_path / "both.bvh", "-o", tmp_path / "x.bvh", status=1).err
+    assert "both hands hold a grip" in said
+
+
+def with_motion(head, joints, text):
+    rows = map(" ".join, np.hstack(joints))
+    return head + "MOTION" + "\n".join([*text.partition("MOTION")[2].splitlines()[:3], *rows])
+
+
+def test_position_channels_next_to_zero_are_zero(added):
+    text, body = added(bvh_text())
+    head = text.partition("MOTION")[0].replace(
+        "CHANNELS 3", "CHANNELS 6 Xposition Yposition Zposition"
+    )
+    root, *joints = bvh_channels(text).values()
+    noise = np.random.default_rng(0).choice(["0", "0.000001", "-0.000002"], (len(root), 3))
+    noisy = with_motion(head, [root, *(np.hstack([noise, own]) for own in joints)], text)
+    np.testing.assert_allclose(angles(added(noisy, "--replace")[1]), angles(body), atol=0.1)
+
+
+@pytest.mark.parametrize("name", ["Link_{}", "{}_0"])
+def test_joints_that_link_the_hand_to_its_fingers_stay_still(added, name):
+    text, body = added(bvh_text())
+
+    def linked(joint):
+        offset, reach = np.array(joint[2].split(), float), 12 if "Left" in joint[1] else -12
+        link = f"JOINT {name.format(joint[1])}\n{{\nOFFSET {reach} 0 0\nCHANNELS 0\n"
+        return f"{link}JOINT {joint[1]}\n{{\nOFFSET {' '.join(map(str, offset - (reach, 0, 0)))}"
+
+    chained = re.sub(r"JOINT (\S+Hand[A-Z][a-z]+1)\s+\{\s+OFFSET (.*)", linked, text)
+    chained = re.sub(r"End Site\s+\{[^}]*\}", r"\g<0>\n}", chained)
+    np.testing.assert_allclose(angles(added(chained, "--replace")[1]), angles(body), atol=0.1)
+
+
 def test_moving_fingers_are_replaced_only_when_asked(cli, added, tmp_path):
     text, body = added(bvh_text())
     assert (

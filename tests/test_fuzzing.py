@@ -13,11 +13,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from specimens import npy, npz, specimens
+from specimens import STORED, npy, npz, specimens
 
 from handcue.cli import main
 
 TEXTS = ["take.csv", "take.jsonl", "take.json", "leap.json", "contest.txt", "labels.csv"]
+TEXTS += ["long.csv", "named.csv", "tasks.jsonl", "tracker.json"]
 TEXTS += ["events.jsonl", "entry.txt", "bare.bvh", "hands.bvh"]
 ARCHIVES = ["smpl.npz", "rig.npz", "filmed.npz", "person.npz", "take.hands", "my.gestures"]
 EVERY = [*TEXTS, *ARCHIVES, "take.npy"]
@@ -57,7 +58,7 @@ def run(files, tmp_path_factory):
     def run(name, content):
         file, output = folder / name, folder / f"out-{name}"
         file.write_bytes(content)
-        output.write_bytes(b"kept")
+        earlier = output.exists() and output.read_bytes()
         words = [{"FILE": str(file), "OUT": str(output)}.get(w, w) for w in files[name][1].split()]
         with (
             contextlib.redirect_stderr(io.StringIO()) as said,
@@ -67,9 +68,9 @@ def run(files, tmp_path_factory):
             status = main(words)
         if status:
             (line,) = (s for s in said.getvalue().split("\n")[:-1] if not s.startswith("warning"))
-            assert line.startswith((f"handcue: {file}", f"handcue: {output}"))
+            assert line.startswith(tuple(f"handcue: {path}" for path in (file, output, STORED)))
             assert len(line) < 2000
-            assert output.read_bytes() == b"kept"
+            assert earlier == (output.exists() and output.read_bytes())
         assert file.read_bytes() == content
         return status
 
@@ -115,7 +116,9 @@ def with_a_wrong_value(value, data):
     return value
 
 
-@pytest.mark.parametrize("name", ["take.json", "take.jsonl", "leap.json", "events.jsonl"])
+@pytest.mark.parametrize(
+    "name", ["take.json", "take.jsonl", "leap.json", "events.jsonl", "tasks.jsonl", "tracker.json"]
+)
 @given(data=st.data())
 def test_wrong_json_values(files, run, name, data):
     lines = [files[name][0]] if name == "take.json" else files[name][0].splitlines()

@@ -105,7 +105,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(cli, tmp_path, monkeypa
 
     monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "work"))
     Path("in.bvh").write_text(bvh_text(seconds=1))
-    shutil.copy("taught-1.gestures", output)
+    cli(*WRITERS[output].split())
     before = {file: file.read_bytes() for file in Path().iterdir()}
     said = capped(WRITERS[output], resource.RLIMIT_FSIZE, 100)
     assert said.splitlines()[-1] == f"handcue: {output}: File too large"

@@ -18,6 +18,7 @@ websockets = pytest.importorskip("websockets", reason='needs the "live" extra')
 from pythonosc.osc_message import OscMessage  # noqa: E402
 from websockets.sync.client import connect  # noqa: E402
 
+from handcue.live.osc import OscOut  # noqa: E402
 from handcue.live.outbox import Outbox  # noqa: E402
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -94,7 +95,9 @@ def test_bad_messages_are_named_and_the_connection_goes_on(live):
         (frame | {"tracker": "abacus"}, "unknown tracker"),
         (frame | {"tracker": "mediapipe"}, '"width"'),
         (frame | {"joints": [[1, 2, 3]]}, "(25, 3)"),
-        (frame | {"joints": {"a": 1}}, "numbers"),
+        (frame | {"joints": {"a": 1}}, "no known tracker"),
+        (frame | {"joints": [{"x": "a", "y": 1}]}, "numbers"),
+        (frame | {"tracker": "mine.json"}, "unknown tracker"),
         (frame | {"time": 10**400}, "seconds"),
         (frame | {"time": 1e30, "joints": perform([None]).recording.joints[0].tolist()}, "seconds"),
         (frame | {"tracker": "mediapipe", "width": "a", "height": 9}, "pixels"),
@@ -126,14 +129,82 @@ def test_a_refused_frame_changes_nothing_and_milliseconds_are_noticed(live):
         assert "is time in seconds" in ask(link, "ping")[0]["message"]
 
 
-def test_ctrl_c_ends_an_open_gesture_for_osc(live):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_stopping_ends_an_open_gesture_for_osc(live, stop):
     with socket.socket(type=socket.SOCK_DGRAM) as osc:
         osc.bind(("127.0.0.1", 0))
         osc.settimeout(10)
-        server = live("--demo", "--osc", f"127.0.0.1:{osc.getsockname()[1]}")
-        assert OscMessage(osc.recv(1024)).address == "/handcue/start"
-        server.send_signal(signal.SIGINT)
-        assert OscMessage(osc.recv(1024)).address == "/handcue/end"
+        server = live("--osc", f"127.0.0.1:{osc.getsockname()[1]}")
+        with client(server) as link:
+            play(link, perform(["ok"]).recording.between(0, 1.8))
+            assert OscMessage(osc.recv(1024)).address == "/handcue/start"
+            server.send_signal(stop)
+            assert OscMessage(osc.recv(1024)).address == "/handcue/end"
+        assert server.wait(10) == 0
+
+
+def test_osc_to_a_name_with_both_kinds_of_address_goes_by_ipv4(monkeypatch):
+    look_up = socket.getaddrinfo
+
+    def ipv6_first(host, *args, **options):
+        hosts = ("::1", "127.0.0.1") if host == "localhost" else (host,)
+        return [entry for one in hosts for entry in look_up(one, *args, **options)]
+
+    monkeypatch.setattr(socket, "getaddrinfo", ipv6_first)
+    with socket.socket(type=socket.SOCK_DGRAM) as osc:
+        osc.bind(("127.0.0.1", 0))
+        osc.settimeout(5)
+        OscOut("localhost", osc.getsockname()[1])(
+            handcue.Event("ok", "start", "left", 0, None, 1, 1)
+        )
+        assert OscMessage(osc.recv(1024)).params[:2] == ["ok", "left"]
+
+
+def test_frames_may_hold_points_in_the_forms_that_files_do(live):
+    take = perform(["ok"], "leap-hmd").recording
+    described = {"joints": take.tracker.joints, "unit": "mm"}
+    described["axes"] = {"right": "-x", "up": "-z", "ahead": "y"}
+    forms = (
+        ("leap-hmd", lambda joints: [dict(zip("xyz", point, strict=True)) for point in joints]),
+        ("leap-hmd", lambda joints: dict(sorted(zip(take.tracker.joints, joints, strict=True)))),
+        (described, lambda joints: joints),
+    )
+    with client(live()) as link:
+        for tracker, form in forms:
+            for joints, time in zip(take.joints.tolist(), take.times.tolist(), strict=True):
+                frame = {"tracker": tracker, "time": time, "joints": form(joints)}
+                link.send(json.dumps({"type": "frame", **frame}))
+            assert started(ask(link, "flush")) == ["ok"]
+
+
+def test_commands_and_the_studio_teach_at_once_and_lose_nothing(live, tmp_path):
+    server, file, names = live(), tmp_path / "taught.gestures", [f"command {n}" for n in range(5)]
+    handcue.write(perform(["two"]).recording, tmp_path / "two.hands")
+    words = [sys.executable, "-m", "handcue", "teach"]
+    commands = [subprocess.Popen([*words, n, tmp_path / "two.hands", "-o", file]) for n in names]
+    with client(server) as link:
+        while any(command.poll() is None for command in commands) and len(names) < 40:
+            ask(link, "record")
+            play(link, perform(["circle"], variety=0).recording)
+            for kind in ("keep", "flush"):
+                ask(link, kind)
+            names.append(f"studio {len(names)}")
+            assert ask(link, "teach", name=names[-1])[-1]["type"] == "done"
+        assert [command.wait() for command in commands] == [0] * 5
+        assert sorted(handcue.Gestures.load(file)) == sorted(names)
+
+
+def test_a_running_server_takes_up_a_changed_file_and_outlives_a_damaged_one(cli, live, tmp_path):
+    server, file = live(), tmp_path / "taught.gestures"
+    handcue.write(circle := perform(["circle"], variety=0).recording, tmp_path / "a.hands")
+    with client(server) as link:
+        ask(link, "studio")
+        cli("teach", "stir", tmp_path / "a.hands", "-o", file)
+        assert [taught["name"] for taught in json.loads(link.recv(20))["taught"]] == ["stir"]
+        file.write_text("oops")
+        assert any("going on with the gestures as they were" in line for line in server.stderr)
+        play(link, circle)
+        assert started(ask(link, "flush")) == ["stir"]
 
 
 def test_a_flood_is_slowed_and_others_are_served_meanwhile(live):
@@ -214,5 +285,5 @@ def test_a_taught_gesture_fires_at_once_and_survives_ctrl_c(live, tmp_path):
         assert started(ask(link, "flush")) == [name]
         server.send_signal(signal.SIGINT)
         assert server.wait(10) == 0
-    assert [file.name for file in tmp_path.iterdir()] == ["taught.gestures"]
+    assert [file.name for file in tmp_path.glob("[!.]*")] == ["taught.gestures"]
     assert len(handcue.Gestures.load(tmp_path / "taught.gestures")[name]) == 3

@@ -1,6 +1,7 @@
 """The bundled models: their files, their cards, and their figures on the real test sets."""
 
 import json
+import re
 from importlib.resources import files
 
 import pytest
@@ -21,8 +22,8 @@ def test_a_damaged_or_newer_model_is_refused():
     content = (files("handcue") / "models" / "default.onnx").read_bytes()
     with pytest.raises(InputError, match="damaged"):
         Model(content[: len(content) // 2])
-    with pytest.raises(InputError, match="version 2; upgrade"):
-        Model(content.replace(b'{"version": 1', b'{"version": 2'))
+    with pytest.raises(InputError, match="version 9; upgrade"):
+        Model(re.sub(rb'{"version": \d', b'{"version": 9', content))
 
 
 @pytest.mark.parametrize(

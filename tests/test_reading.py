@@ -1,15 +1,14 @@
+import csv
 import json
 import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import CAMERA, contest_rows, csv_text, leap_text
+from support import CAMERA, assert_same, contest_rows, csv_text, leap_text, long_text, parse
 
 import handcue
 from handcue import InputError, Recording
-from handcue.formats.frames import ReadOptions
-from handcue.formats.reading import parse_recording
 from handcue.hand.synthetic import perform
 from handcue.hand.trackers import to_canonical
 
@@ -26,18 +25,6 @@ def with_dropout(recording):
 
 TAKE = with_dropout(short())
 CSV = csv_text(TAKE)
-
-
-def parse(text, **options):
-    return parse_recording(
-        text if isinstance(text, bytes) else text.encode(), ReadOptions(**options)
-    )
-
-
-def assert_same(found, expected, atol=1e-4):
-    assert (found.tracker, list(found.hand)) == (expected.tracker, list(expected.hand))
-    np.testing.assert_allclose(found.joints, expected.joints, atol=atol)
-    np.testing.assert_allclose(found.times, expected.times, atol=1e-4)
 
 
 def each_time(spell):
@@ -69,7 +56,31 @@ SAVED_AS = {
     "landmark names": re.sub(r"([xyz])(\d+)", r"landmark_\2_\1", CSV),
     "another time name": CSV.replace("time", "capture_time"),
     "units row": CSV.replace("\n", "\ns,-" + ",m" * 75 + "\n", 1),
+    "a row a joint": long_text(TAKE),
+    "a row a named joint": long_text(TAKE, TAKE.tracker.joints).replace(",", ";"),
+    "a row a joint, with a title": "Take 3, kitchen\n\n" + long_text(TAKE).upper(),
+    "an unreadable clock beside a good one": re.sub(r"(?m)^(?=\d)", "0:0:0:5,", CSV).replace(
+        "time", "time,elapsed_s"
+    ),
+    "numbered hands": CSV.replace("right", "0"),
     "json lines": JSONL,
+    "json named joints": jsonl(
+        lambda t, j: {
+            "time": t,
+            "joints": j and dict(sorted(zip(TAKE.tracker.joints, j, strict=True))),
+        }
+    ),
+    "json named points": jsonl(
+        lambda t, j: {
+            "time": t,
+            "joints": j
+            and [
+                {"name": name, "position": dict(zip("xyz", point, strict=True))}
+                for name, point in sorted(zip(TAKE.tracker.joints, j, strict=True))
+            ],
+        }
+    ),
+    "json row a joint": json.dumps(list(csv.DictReader(long_text(TAKE).splitlines()))),
     "json sides": jsonl(lambda t, j: {"time": t, "left": None, "right": j}),
     "json hands": jsonl(
         lambda t, j: {"time": t, "hands": [{"hand": "right", "joints": j}] if j else []}
@@ -124,7 +135,7 @@ def test_an_unnamed_hand_is_told_by_its_shape(tmp_path):
 
 
 def test_hand_picks_one_of_two():
-    text = CSV + csv_text(replace(TAKE, hand="left")).split("\n", 1)[1]
+    text = CSV + csv_text(LEFT).split("\n", 1)[1]
     assert parse(text).hands == ("left", "right")
     assert_same(parse(text, hand="right"), TAKE)
 
@@ -158,6 +169,16 @@ def test_without_times_a_late_hand_joins_the_same_clock():
     assert parse(text, fps=30).of_hand("left").times[0] == pytest.approx(0.1)
 
 
+@pytest.mark.parametrize("unit", [1e3, 1e6, 1e9])
+def test_unix_time_needs_no_unit(unit):
+    found = parse(each_time(lambda t: f"{(1.7e9 + t) * unit:.0f}"))
+    np.testing.assert_allclose(found.times - 1.7e9, TAKE.times, atol=1e-3)
+
+
+def test_a_rate_makes_an_unreadable_clock_harmless():
+    assert_same(parse(each_time(lambda t: "soon"), fps=30), TAKE)
+
+
 def test_leap_frames():
     assert_same(parse(leap_text(short("leap"))), short("leap"))
 
@@ -170,7 +191,7 @@ def test_leap_frames():
         (b"\x89PNG\r\n\xff\xfe", "not Unicode"),
         (CSV.split("\n")[0], "no rows"),
         (csv_text(short(CAMERA)), "--image-size"),
-        (csv_text(short("mrtk")), "openxr or mrtk: give --tracker"),
+        (csv_text(short("mrtk")), "openxr or mrtk or mrtk3 or meta-xr: give --tracker"),
         (CSV.replace("time", "note"), "--fps"),
         (each_time(lambda t: f"{t * 1000:.1f}"), "time_ms"),
         (CSV.replace("0.1000,right", "0.0100,right"), "line 5: time runs backwards"),

@@ -4,6 +4,7 @@ import gc
 import subprocess
 import sys
 import tracemalloc
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -188,6 +189,43 @@ def test_a_pose_held_for_a_minute_is_one_gesture(held):
     assert start.time < 0.8
     assert end.end > 59.8
     assert recognizer.flush() == []
+
+
+def test_a_frozen_hand_is_a_lost_one_until_it_moves_again():
+    act = perform(["ok"])
+    first = act.recording.between(0, freeze := act.spans[0].start + 1)
+    rows = np.r_[np.arange(len(first)), [len(first) - 1] * 300, np.arange(len(first))]
+    take = Recording(first.joints[rows], np.arange(len(rows)) / 30, "webxr")
+    _, end, again, _ = events = stream(take)
+    assert_same_events(events, detect(take))
+    assert freeze - 0.3 < end.end <= freeze < end.time < freeze + 0.45
+    assert (again.label, again.start > 10) == ("ok", True)
+
+
+@pytest.mark.parametrize("fps", [30, 90])
+@pytest.mark.parametrize("degrees", [-100, 30, 180])
+def test_recentring_is_no_movement(fps, degrees):
+    act = perform([None, None, "swipe_left"], fps=fps)
+    take, matrix = act.recording, turn(np.radians([0, degrees, 0])).T
+    after = take.times > act.spans[0].start - 1.5
+    joints = np.where(after[:, None, None], take.joints @ matrix, take.joints)
+    moved = replace(take, joints=joints, facing=np.where(after[:, None], -matrix[2], (0, 0, -1)))
+    assert started(stream(moved)) == started(detect(moved)) == ["swipe_left"]
+
+
+def test_a_hand_named_as_the_other_is_pointed_out_once(take):
+    with pytest.warns(handcue.InputWarning, match="left hand has the shape of the other") as said:
+        stream(replace(take, hand="left"))
+    assert len(said) == 1
+    with warnings.catch_warnings(action="error"):
+        stream(take)
+
+
+def test_a_camera_may_give_no_depth():
+    take = perform(SCRIPT, camera := handcue.AppleVision(1280, 720)).recording
+    recognizer = Recognizer(tracker=camera)
+    frames = zip(take.joints[..., :2], take.times, strict=True)
+    assert started(e for frame in frames for e in recognizer.update(*frame)) == LABELS
 
 
 def test_a_hand_that_comes_and_goes_fires_nothing():

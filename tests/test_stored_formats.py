@@ -20,7 +20,9 @@ STORED = Path(__file__).parent / "stored"
 NEEDS_TORCH = 'needs the "train" extra'
 OPENERS = {
     "take-1.hands": "detect {}",
+    "take-2.hands": "detect {}",
     "taught-1.gestures": "gestures list {}",
+    "taught-2.gestures": "gestures list {}",
     "person-1.npz": "fingers fill {} -o out.npz",
     "gesture-model-1.onnx": f"detect {STORED}/take-1.hands --model {{}}",
     "method-1.safetensors": f"detect {STORED}/take-1.hands --model {{}}",
@@ -34,6 +36,16 @@ def test_a_recording():
     for name in ("joints", "times", "facing"):
         np.testing.assert_array_equal(getattr(take, name), raw[name])
     assert started(handcue.detect(take)) == ["ok"]
+
+
+def test_a_recording_and_a_gesture_from_a_described_tracker():
+    take = handcue.read(STORED / "take-2.hands")
+    assert (take.tracker.name, take.tracker.joints[:2]) == ("glove", ("cuff", "s0"))
+    assert take.tracker.axes == ((0, 0, -0.01), (0.01, 0, 0), (0, 0.01, 0))
+    assert started(handcue.detect(take)) == ["ok"]
+    gestures = handcue.Gestures.load(STORED / "taught-2.gestures")
+    assert [r.tracker for r in gestures["ring"]] == [take.tracker, handcue.AppleVision(640, 480)]
+    assert started(handcue.detect(take, gestures=gestures)) == ["ring"]
 
 
 def test_taught_gestures():
@@ -79,7 +91,7 @@ def test_newer_and_damaged_files_are_refused(cli, tmp_path, monkeypatch, name):
         with Path(name).open("wb") as file:
             np.savez(file, **{k: newer(k, v) for k, v in np.load(STORED / name).items()})
     else:
-        Path(name).write_bytes(re.sub(rb'(version\\?": )1', rb"\g<1>9", content))
+        Path(name).write_bytes(re.sub(rb'(version\\?": )\d', rb"\g<1>9", content))
     assert "version 9; upgrade handcue" in cli(*words, status=1).err
 
 

@@ -63,7 +63,7 @@ def test_a_resumed_run_is_the_same_run(cli, folder, tmp_path, monkeypatch):
         )
 
     train("whole")
-    calls, loss = iter(range(99)), job._loss
+    calls, loss = iter(range(99)), job.spotting_loss
 
     def interrupted(*args):
         if next(calls) == 7:
@@ -71,7 +71,7 @@ def test_a_resumed_run_is_the_same_run(cli, folder, tmp_path, monkeypatch):
         return loss(*args)
 
     monkeypatch.setattr(checkpoint, "_EVERY_S", 0)
-    monkeypatch.setattr(job, "_loss", interrupted)
+    monkeypatch.setattr(job, "spotting_loss", interrupted)
     train("resumed", status=130)
     assert not (tmp_path / "resumed").exists()
     assert "other data or options" in train("resumed", "--seed", 1, status=1).err
@@ -143,20 +143,23 @@ def test_the_other_contest_can_be_added(cli, tmp_path):
 
 
 def test_training_never_overwrites_a_recording(cli, folder):
-    assert "is no model" in cli("train", folder, "-o", folder / "p0" / "0.csv", status=1).err
+    assert (
+        "is not a gesture model"
+        in cli("train", folder, "-o", folder / "p0" / "0.csv", status=1).err
+    )
 
 
 def test_the_exported_graph_matches_pytorch_in_chunks_of_any_size():
     torch.manual_seed(0)
     net = network.Network(2).eval()
-    motion = torch.randn(100, 22, 3)
+    motion, nearness = torch.randn(100, 22, 3), torch.rand(100, 1)
     with torch.no_grad():
-        expected = net(motion, *net.initial_state())[0][:, :3]
+        expected = net(motion, nearness, *net.initial_state())[0][:, :3]
     expected[:, 0].sigmoid_()
     model = Model(export.export(net, ModelInfo(("a", "b"), 20, DecoderSettings())))
     state, readings = model.initial_state, []
-    for chunk in np.split(motion.numpy(), [1, 2, 5, 70]):
-        reading, state = model.run(chunk, state)
+    for ticks in np.split(np.arange(100), [1, 2, 5, 70]):
+        reading, state = model.run(motion.numpy()[ticks], nearness.numpy()[ticks], state)
         readings.append(reading)
     np.testing.assert_allclose(np.concatenate(readings), expected, atol=1e-4)
 

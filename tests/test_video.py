@@ -1,13 +1,16 @@
 import shutil
+import signal
 from contextlib import closing
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import handcue
 from handcue.formats.video.identity import Identities
+from handcue.formats.video.movie import read_movie
 from handcue.formats.video.tracking import by_wrist
-from handcue.video import HandTracker
+from handcue.video import HandTracker, webcam
 
 av = pytest.importorskip("av", reason='needs the "video" extra')
 
@@ -16,12 +19,12 @@ from PIL import Image  # noqa: E402
 HAND = np.random.default_rng(0).uniform(0, 0.1, (21, 3))
 
 
-def write_video(path, pictures, rotation=0):
+def write_video(path, pictures, rotation=0, codec="h264", **flips):
     with av.open(path, "w") as movie:
         stream = movie.add_stream(
-            "h264", 30, width=pictures[0].shape[1], height=pictures[0].shape[0]
+            codec, 30, width=pictures[0].shape[1], height=pictures[0].shape[0]
         )
-        stream.set_display_rotation(rotation)
+        stream.set_display_rotation(rotation, **flips)
         for picture in pictures:
             movie.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(picture))))
         movie.mux(stream.encode())
@@ -119,3 +122,76 @@ def test_bad_videos_and_models_give_one_line(cli, mediapipe, tmp_path):
     )
     assert "no gestures" in cli("detect", good).out
     assert "camera 99" in cli("detect", "camera:99", status=1).err
+
+
+CORNER = np.zeros((64, 96, 3), np.uint8)
+CORNER[:16, :32] = 255
+MOVING = [np.roll(CORNER, frame, axis=1) for frame in range(60)]
+
+
+@pytest.mark.parametrize("rotation", [0, 90, 180, -90])
+@pytest.mark.parametrize("flip", [None, "hflip", "vflip"])
+def test_a_video_is_shown_as_its_display_matrix_says(tmp_path, rotation, flip):
+    path = write_video(tmp_path / "a.mp4", [CORNER], rotation, **{flip: True} if flip else {})
+    shown = np.flip(np.rot90(CORNER, rotation // 90), {"hflip": 1, "vflip": 0}.get(flip, ()))
+    ((_, picture),) = read_movie(path)
+    assert np.abs(picture().astype(int) - shown).mean() < 5
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mts", "h264"), ("a.mov", "hevc")])
+def test_camcorders_and_phones_files_open(cli, mediapipe, tmp_path, name, codec):
+    assert (
+        "60 frames at 30 fps" in cli("detect", write_video(tmp_path / name, MOVING, 0, codec)).err
+    )
+
+
+def test_seconds_and_fps_apply_to_a_video(cli, mediapipe, tmp_path):
+    path = write_video(tmp_path / "a.mp4", MOVING)
+    assert "16 frames at 30 fps" in cli("detect", path, "--seconds", 0.51).err
+    assert "60 frames at 120 fps" in cli("detect", path, "--fps", 120).err
+
+
+def test_a_damaged_packet_costs_only_itself(tmp_path):
+    path = write_video(tmp_path / "a.mp4", MOVING)
+    with av.open(path) as movie:
+        place = [packet.pos for packet in movie.demux()][30]
+    content = path.read_bytes()
+    path.write_bytes(content[:place] + b"\xff" * 8 + content[place + 8 :])
+    with pytest.warns(handcue.InputWarning, match="skipped 1 damaged packets"):
+        times = [time for time, _ in read_movie(path)]
+    assert (len(times), round(times[-1], 1)) == (59, 2)
+
+
+def test_ctrl_c_keeps_what_was_tracked_and_progress_is_shown(cli, mediapipe, tmp_path, monkeypatch):
+    def track(self, picture, time, track=HandTracker.track):
+        if time == 12:
+            signal.raise_signal(signal.SIGINT)
+        return track(self, picture, time)
+
+    monkeypatch.setattr(HandTracker, "track", track)
+    path = write_video(tmp_path / "a.mp4", MOVING)
+    said = cli("convert", path, "--fps", 4, "-o", tmp_path / "a.hands", status=130).err
+    assert "tracked 10 s of 15" in said
+    assert "stopped at 12.0 s" in said
+    assert handcue.read(tmp_path / "a.hands").duration == 12
+
+
+def test_a_mac_is_given_time_to_ask_for_the_camera(mediapipe, monkeypatch):
+    import cv2
+
+    answers = iter([False, False, True])
+    camera = Mock(isOpened=lambda: next(answers), read=lambda: (True, CORNER))
+    monkeypatch.setattr(cv2, "VideoCapture", lambda index: camera)
+    monkeypatch.setattr("handcue.formats.video.tracking.sys", Mock(platform="darwin"))
+    with closing(webcam()) as sightings:
+        assert next(sightings).hands == {"left": None, "right": None}
+
+
+@pytest.mark.parametrize(("platform", "version"), [("win32", "0.10.35"), ("linux", "1.0.0")])
+def test_a_release_of_mediapipe_that_reports_usage_is_not_run(
+    mediapipe, monkeypatch, platform, version
+):
+    monkeypatch.setattr("handcue.extras.sys", Mock(platform=platform))
+    monkeypatch.setattr("importlib.metadata.version", lambda name: version)
+    with pytest.raises(handcue.InputError, match="sends usage logs to Google"):
+        HandTracker()

@@ -7,9 +7,10 @@ from handcue.gestures.recognizer import Recognizer, detect
 from handcue.gestures.taught.gestures import Gestures, teach
 from handcue.hand.event import Event
 from handcue.hand.recording import Recording
-from handcue.hand.trackers import MediaPipe
+from handcue.hand.trackers import AppleVision, MediaPipe
 
 __all__ = [
+    "AppleVision",
     "Event",
     "Gestures",
     "InputError",

@@ -18,6 +18,7 @@ _PARTS = {
     "elbow": r"\b(fore ?arm|elbow|low(er)? ?arm|arm lower|radius)\b",
     "pelvis": r"\b(hips?|pelvis)\b",
     "palm": r"\b(finger base|hand|carpus)\b",
+    "link": r"\b(link|offset|dummy|null)\b",
     "helper": r"\b(twist|roll|ik|pole|target|helper|correctives?)\b",
 }
 _SIDES: dict[Hand, str] = {"left": r"\b(left|l|lf|lt)\b", "right": r"\b(right|r|rt)\b"}

@@ -9,7 +9,7 @@ from handcue.body.animation import ALL, Animation, Joint, Pose, Rows
 from handcue.body.figure import Figure
 from handcue.body.names import new_finger_names
 from handcue.body.rig import Arm, Rig
-from handcue.hand.angles import FLAT_HAND, angles_of, axes_of, bone_axes, unit
+from handcue.hand.angles import FLAT_HAND, angles_of, axes_of, bone_axes, bones_of, in_palm, unit
 from handcue.hand.rotation import turn
 from handcue.hand.skeleton import HANDS, Floats
 
@@ -18,12 +18,29 @@ _HAND_PER_ARM = 0.335  # an adult's hand length over the length from shoulder to
 _STILL = 1e-3  # in any of the formats' units of rotation
 _FROZEN_S, _LEAP = 0.25, 2.0
 _MAX_WRIST_BEND = np.radians(65)
+_ALIKE, _LIGHT_GRIP, _TIGHT_GRIP = np.radians([15, 60, 135])  # a finger's three bends together
 _CHUNK_FRAMES = 8192
 
 
 def moves(animation: Animation, joints: list[int]) -> bool:
     ranges = (np.fmax.reduce(c) - np.fmin.reduce(c) for c in map(animation.channels, joints))
     return any((extent > _STILL).any() for extent in ranges)
+
+
+def held_grips(animation: Animation) -> list[bool]:
+    """Whether each hand's still fingers were posed to hold something, and are not just at rest."""
+    rig, bends = Rig(animation), np.zeros((2, 4))
+    for side, arm in enumerate(rig.arms):
+        posed = any(
+            np.abs(np.nan_to_num(animation.channels(j)[0])).max(initial=0) > _STILL
+            for j in arm.finger_joints
+        )
+        if posed and all(arm.fingers):
+            joints = _hand_joints(rig, arm, Pose(animation, slice(1)))[0]
+            bends[side] = angles_of(bones_of(in_palm(joints, arm.side == "left")))[1:, 1:].sum(1)
+    # Many files give both hands one relaxed pose, which is bent further than a light grip.
+    alike = np.abs(bends[0] - bends[1]).max() < _ALIKE
+    return (bends.max(1) > (_TIGHT_GRIP if alike else _LIGHT_GRIP)).tolist()
 
 
 def tracked(animation: Animation, arm: Arm) -> NDArray[np.bool_]:

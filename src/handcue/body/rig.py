@@ -187,6 +187,14 @@ class Rig:
                 f"--map {arm.side}_thumb=A,{arm.side}_index=B"
             )
 
+    def _is_link(self, chain: list[int]) -> bool:
+        """Exporters put such a joint between the hand and a finger, named after the finger. Its
+        bone is short or doubles back, as no finger's does."""
+        first, second, third = (self._rest.position(joint)[0] for joint in chain[:3])
+        link, bone = second - first, third - second
+        named = names.is_part(self._names[chain[0]], "link")
+        return named or bool(link @ bone <= 0.1 * (bone @ bone))
+
     def _finger(
         self, side: Hand, wrist: int, finger: int, named: dict[int, int | None]
     ) -> tuple[int, ...]:
@@ -199,6 +207,8 @@ class Rig:
         own = [joint for joint in named if named[joint] == finger]
         chains = ([j for j in own if j == last or j in animation.ancestors(last)] for last in own)
         chain = max(chains, key=len, default=[])
+        while len(chain) > 3 and self._is_link(chain):
+            chain = chain[1:]
         if finger and len(chain) > 2:
             points = self.finger_points(self._rest, (wrist, *chain))[0]
             reach = np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))

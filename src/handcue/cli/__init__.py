@@ -1,6 +1,7 @@
 """The `handcue` command."""
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -8,7 +9,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from handcue.cli import convert, dataset, demo, detect, fingers, judge, live, teach, train
-from handcue.cli.console import say
+from handcue.cli.console import one_line, say
 from handcue.errors import InputError, InputWarning
 
 
@@ -35,6 +36,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # whose encoding may lack a name's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     args = build_parser().parse_args(argv)
     try:
         with warnings.catch_warnings(action="always", category=InputWarning):
@@ -46,8 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (InputError, OSError) as error:
-        named = isinstance(error, OSError) and error.filename
-        say(f"handcue: {f'{error.filename}: {error.strerror}' if named else error}")  # type: ignore[union-attr]
+        say(f"handcue: {one_line(error)}")
         return 1
     except MemoryError:
         say("handcue: out of memory; split the input into shorter files")

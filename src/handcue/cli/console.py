@@ -13,9 +13,17 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
-def progress_bar(*columns: "ProgressColumn | str") -> "Progress":
+def one_line(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
+
+
+def progress_bar(*columns: "ProgressColumn | str", transient: bool = False) -> "Progress":
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeRemainingColumn
 
     parts = "{task.description}", BarColumn(), *columns, TimeRemainingColumn()
-    return Progress(*parts, console=Console(stderr=True))
+    console = Console(stderr=True)
+    hidden = transient and not console.is_terminal
+    return Progress(*parts, console=console, transient=transient, disable=hidden)

@@ -2,15 +2,16 @@
 
 import argparse
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
-from handcue.cli import options, recordings
-from handcue.cli.console import say
+from handcue.cli import options, recordings, stopping
+from handcue.cli.console import one_line, say
 from handcue.cli.detectors import open_detector
+from handcue.errors import InputError
 from handcue.formats.atomic import write_atomically
 from handcue.formats.contests import CONTESTS
-from handcue.formats.events import Detection, render
+from handcue.formats.events import Detection, check_stream_names, render
+from handcue.formats.outputs import Kind
 
 
 def register(commands: options.Commands) -> None:
@@ -28,24 +29,44 @@ def register(commands: options.Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Find the gestures in recordings or videos."""
-    ending = ""
+    ending = args.output.suffix[1:].lower() if args.output else ""
+    style = args.format or (ending if ending in ("csv", "jsonl") else "table")
     if args.output:
+        inputs = [*args.files, Path(args.model), Path(args.gestures or "")]
         options.check_output(
-            args.output, [*args.files, Path(args.model), Path(args.gestures or "")]
+            args.output, inputs, Kind.EVENTS, *[Kind.CONTEST_LINES] * (style in CONTESTS)
         )
-        ending = args.output.suffix[1:].lower()
-    text = render(
-        _detections(args), args.format or (ending if ending in ("csv", "jsonl") else "table")
-    )
-    if args.output:
-        write_atomically(args.output, text.encode())
+    if style in CONTESTS:
+        check_stream_names(map(str, args.files))
+    detect, done = open_detector(args.model, args).detect, list[Detection]()
+    recordings.check_readable(args.files)
+    with stopping.deferred():
+        try:
+            for path in args.files:
+                if stopping.requested.is_set():
+                    break
+                try:
+                    recording = recordings.open_recording(path, args)
+                    say(f"{path}: {options.describe(recording)}")
+                    done.append(Detection(str(path), detect(recording), recording.frame_times))
+                except (InputError, OSError) as error:
+                    if len(args.files) == 1:
+                        raise
+                    say(f"skipped {one_line(error)}")
+        finally:
+            if done:
+                _write(render(done, style), args.output)
+        if missed := len(args.files) - len(done):
+            finished = {detection.file for detection in done}
+            first = next((path for path in args.files if str(path) not in finished), args.files[-1])
+            message = f"{missed} of {len(args.files)} files were not done, the first being {first}"
+            if not stopping.requested.is_set():
+                raise InputError(message)
+            say(message)
+
+
+def _write(text: str, output: Path | None) -> None:
+    if output:
+        write_atomically(output, text.encode(errors="backslashreplace"))
     else:
         sys.stdout.write(text)
-
-
-def _detections(args: argparse.Namespace) -> Iterator[Detection]:
-    detect = open_detector(args.model, args).detect
-    for path in args.files:
-        recording = recordings.open_recording(path, args)
-        say(f"{path}: {options.describe(recording)}")
-        yield Detection(str(path), detect(recording), recording.frame_times)

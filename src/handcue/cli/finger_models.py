@@ -13,6 +13,7 @@ from handcue.errors import InputError
 from handcue.extras import require_extra
 from handcue.formats.atomic import write_atomically
 from handcue.formats.events import aligned, printable
+from handcue.formats.outputs import Kind
 
 if TYPE_CHECKING:
     from handcue.fingers.model import FingerModel
@@ -114,7 +115,7 @@ def run_train(args: argparse.Namespace) -> None:
             "--adversarial, images and the authors' windows go with --method body2hands"
         )
     steps = args.steps or _STEPS["fine-tuning" if start else method]
-    with jobs.started(args) as job:
+    with jobs.started(args, Kind.FINGER_MODEL) as job:
         from handcue.training.fingers.job import Recipe, train_ours, train_paper
 
         if windows:
@@ -170,7 +171,7 @@ def add_to_windows(args: argparse.Namespace, model: "FingerModel") -> None:
 
     from handcue.formats.bodies.windows import body_windows
 
-    options.check_output(args.output, [args.file])
+    options.check_output(args.output, [args.file], Kind.WINDOWS)
     if model.info.images:
         raise InputError(f"{args.model}: needs image features, which only `evaluate` reads")
     content = io.BytesIO()

@@ -8,6 +8,7 @@ from handcue.cli import finger_models, options
 from handcue.cli.console import say
 from handcue.errors import InputError
 from handcue.extras import require_extra
+from handcue.formats.outputs import Kind
 from handcue.formats.text import naming
 
 if TYPE_CHECKING:
@@ -33,7 +34,9 @@ def register(commands: options.Commands) -> None:
         )
         finger_models.add_body_options(parser)
     parsers[0].add_argument("--wrists", action="store_true", help="also animate a rig's wrists")
-    parsers[0].add_argument("--replace", action="store_true", help="lose fingers that already move")
+    parsers[0].add_argument(
+        "--replace", action="store_true", help="lose fingers that move or hold a grip"
+    )
     parsers[0].add_argument(
         "--roll",
         type=int,
@@ -86,13 +89,12 @@ def _what_was_added(before: "Body", after: "Body") -> str:
 
 
 def _open(args: argparse.Namespace) -> tuple["Body", "Floats | None"]:
-    from handcue.formats.bodies import read_body
+    from handcue.formats.bodies import kind_of, read_body
     from handcue.formats.bodies.landmarks import Landmarks
 
     inputs = [args.file, Path(args.model), *filter(None, [args.video])]
-    options.check_output(args.output, inputs)
     if args.preview:
-        options.check_output(args.preview, inputs)
+        options.check_output(args.preview, inputs, Kind.PREVIEW)
         if args.preview.suffix.lower() not in (".gif", ".mp4"):
             raise InputError(f"{args.preview}: a preview is a .gif or an .mp4")
         require_extra("plot", "--preview")
@@ -101,6 +103,7 @@ def _open(args: argparse.Namespace) -> tuple["Body", "Floats | None"]:
         raise InputError(
             f"{args.output}: the output keeps its input's format; end it in {body.ending}"
         )
+    options.check_output(args.output, inputs, kind_of(body))
     if not args.video:
         return body, None
     if not isinstance(body, Landmarks):

@@ -11,7 +11,7 @@ from handcue.cli import options
 from handcue.cli.console import progress_bar, say
 from handcue.errors import InputError
 from handcue.extras import require_extra
-from handcue.gestures.model import is_baseline, load_model
+from handcue.formats.outputs import Kind
 
 if TYPE_CHECKING:
     from handcue.training.loop import Job
@@ -25,8 +25,8 @@ def add_options(parser: argparse.ArgumentParser, usual_steps: str) -> None:
 
 
 @contextmanager
-def started(args: argparse.Namespace) -> Iterator["Job"]:
-    _check_replaceable(args.output)
+def started(args: argparse.Namespace, kind: Kind) -> Iterator["Job"]:
+    options.check_output(args.output, [], kind)
     if args.seed < 0 or (args.steps is not None and args.steps < 1):
         raise InputError("--steps must be at least 1, and --seed at least 0")
     require_extra("train", "training")
@@ -47,12 +47,3 @@ def started(args: argparse.Namespace) -> Iterator["Job"]:
 
         yield Job(args.output, args.seed, args.device, on_step, say)
     say(f"wrote {args.output}")
-
-
-def _check_replaceable(output: Path) -> None:
-    options.check_output(output)
-    if output.is_file() and output.suffix != ".onnx" and not is_baseline(output):
-        try:
-            load_model(output)
-        except InputError:
-            raise InputError(f"{output}: exists and is no model; choose another name") from None

@@ -11,6 +11,7 @@ from handcue.cli.detectors import open_detector
 from handcue.formats.atomic import write_atomically
 from handcue.formats.datasets import has_contest_labels, open_dataset
 from handcue.formats.events import aligned, printable
+from handcue.formats.outputs import Kind
 from handcue.scoring.evaluate import judge
 from handcue.scoring.files import score_files
 from handcue.scoring.protocols import PROTOCOLS
@@ -71,6 +72,7 @@ def run_evaluate(args: argparse.Namespace) -> None:
         labels = "contest"
     if args.report:
         args.report.mkdir(parents=True, exist_ok=True)
+        options.check_output(args.report / "index.html", [], Kind.REPORT)
     dataset = open_dataset(args.dataset, "test", labels, options.read_options(args))
     say(f"{args.dataset}: {dataset.description}")
     outcomes = {}

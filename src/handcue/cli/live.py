@@ -5,9 +5,10 @@ import os
 import sys
 from pathlib import Path
 
-from handcue.cli import options, recordings
+from handcue.cli import options, recordings, stopping
 from handcue.cli.console import say
 from handcue.extras import require_extra
+from handcue.formats.outputs import Kind
 
 
 def register(commands: options.Commands) -> None:
@@ -72,8 +73,8 @@ def run(args: argparse.Namespace) -> None:
     from handcue.live.server import serve
 
     gate = Gate(args.host, args.token or os.environ.get("HANDCUE_TOKEN"), args.allow_origin)
-    if args.gestures:
-        options.check_output(args.gestures)
+    if args.gestures and not args.gestures.exists():  # one that exists may be read-only
+        options.check_output(args.gestures, [], Kind.GESTURES)
     file = args.gestures or platformdirs.user_data_path("handcue") / "taught.gestures"
     hub = Hub(args.model, file, args.only, args.sensitivity, args.hand_model)
     hub.outputs += [OscOut(host, port) for host, port in args.osc]
@@ -91,7 +92,14 @@ def run(args: argparse.Namespace) -> None:
         if sys.stdout.isatty() and not (args.no_browser or gate.token):
             webbrowser.open(f"http://{address}/")
 
-    try:
-        asyncio.run(serve(hub, gate, args.port, source, ready))
-    except KeyboardInterrupt:
-        say("stopped")
+    async def serve_until_stopped() -> None:
+        """However it is stopped, it first closes the gestures that are open."""
+        loop = asyncio.get_running_loop()
+        serving = asyncio.create_task(serve(hub, gate, args.port, source, ready, say))
+        with stopping.on_signals(lambda: loop.call_soon_threadsafe(serving.cancel)):
+            try:
+                await serving
+            except asyncio.CancelledError:
+                say("stopped")
+
+    asyncio.run(serve_until_stopped())

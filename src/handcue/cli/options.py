@@ -9,9 +9,11 @@ from typing import TypeAlias
 
 from handcue.errors import InputError
 from handcue.formats.frames import ReadOptions
+from handcue.formats.outputs import Kind, check_replaceable
+from handcue.formats.tracker_file import open_tracker
 from handcue.hand.recording import Recording
 from handcue.hand.skeleton import HANDS
-from handcue.hand.trackers import TRACKERS, MediaPipe
+from handcue.hand.trackers import CAMERAS, TRACKERS, Camera, MediaPipe
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -39,16 +41,19 @@ def _image_size(text: str) -> tuple[int, int]:
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("input options, for what a file does not say")
-    group.add_argument("--tracker", type=str.lower, choices=[*TRACKERS, MediaPipe.name])
+    known = ", ".join([*CAMERAS, *TRACKERS])
+    group.add_argument("--tracker", metavar="T", help=f"{known}, or a JSON file that describes one")
     add_camera_options(group)
     group.add_argument("--hand", type=str.lower, choices=HANDS, help="the person's own hand")
     group.add_argument("--fps", type=positive, help="frames a second")
 
 
 def read_options(args: argparse.Namespace) -> ReadOptions:
-    if (args.image_size or args.mirrored) and args.tracker not in (None, MediaPipe.name):
-        raise InputError(f"--image-size and --mirrored are for mediapipe, not {args.tracker}")
-    return ReadOptions(camera_of(args) or args.tracker, args.fps, args.hand)
+    if not (camera := camera_of(args)):
+        return ReadOptions(args.tracker and open_tracker(args.tracker), args.fps, args.hand)
+    if not (kind := CAMERAS.get((args.tracker or camera.name).lower())):
+        raise InputError(f"--image-size and --mirrored are for cameras, not {args.tracker}")
+    return ReadOptions(kind(camera.width, camera.height, camera.mirrored), args.fps, args.hand)
 
 
 def add_camera_options(group: argparse._ActionsContainer) -> None:
@@ -56,7 +61,7 @@ def add_camera_options(group: argparse._ActionsContainer) -> None:
         "--image-size",
         type=_image_size,
         metavar="WxH",
-        help="of the images behind MediaPipe landmarks",
+        help="of the images behind a camera's landmarks",
     )
     group.add_argument("--mirrored", action="store_true", help="those images were flipped")
 
@@ -72,7 +77,7 @@ def camera_of(args: argparse.Namespace) -> MediaPipe | None:
 
 
 def add_model_options(parser: argparse.ArgumentParser, several: bool = False) -> None:
-    text = "default, shrec21, shrec22 or a file"
+    text = "default, open, shrec21, shrec22 or a file"
     if several:
         parser.add_argument(
             "--model", action="append", metavar="M", help=f"{text}; may be repeated"
@@ -110,14 +115,11 @@ def add_dataset_options(parser: argparse.ArgumentParser) -> None:
     add_input_options(parser)
 
 
-def check_output(output: Path, inputs: Iterable[Path] = ()) -> None:
-    """Before the work starts, so that none is wasted and no input is overwritten."""
-    if output.is_dir():
-        raise InputError(f"{output}: is a folder; name a file")
-    if not output.resolve().parent.is_dir():
-        raise InputError(f"{output}: its folder does not exist")
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+def check_output(output: Path, inputs: Iterable[Path], *kinds: Kind) -> None:
+    """Before the work starts, so that none is wasted. Only one of `kinds` is written over."""
+    if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"{output}: is also an input; choose another name")
+    check_replaceable(output, *kinds)
 
 
 def describe(recording: Recording) -> str:
@@ -127,6 +129,6 @@ def describe(recording: Recording) -> str:
     hands = "both hands" if len(recording.hands) > 1 else f"{recording.hands[0]} hand"
     tracker = recording.tracker
     camera = ""
-    if isinstance(tracker, MediaPipe):
+    if isinstance(tracker, Camera):
         camera = f" {tracker.width}x{tracker.height} {'' if tracker.mirrored else 'un'}mirrored"
     return f"{tracker.name}{camera}, {hands}, {frames} frames{rate}"

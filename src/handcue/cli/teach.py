@@ -1,12 +1,14 @@
 """`handcue teach` and `handcue gestures`"""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
 from handcue.cli import options, recordings
 from handcue.cli.console import say
 from handcue.errors import InputError
 from handcue.formats.events import aligned
+from handcue.formats.outputs import Kind
 from handcue.formats.reading import read
 from handcue.formats.text import naming
 from handcue.gestures.model import load_model
@@ -59,21 +61,19 @@ def _stretch(text: str) -> tuple[float, float]:
 
 def run_teach(args: argparse.Namespace) -> None:
     """Teach a gesture from examples. An existing gesture file is added to."""
-    options.check_output(args.output, [*args.files, *args.background])
+    options.check_output(args.output, [*args.files, *args.background], Kind.GESTURES)
     if args.between and len(args.files) > 1:
         raise InputError("--between cuts examples from one file")
     if Path(args.name).suffix and Path(args.name).is_file():
         raise InputError(f"{args.name} is a file; the gesture's name comes first")
+    recordings.check_readable([*args.files, *args.background])
     examples = [example for path in args.files for example in _examples_in(path, args)]
     # The options describe the examples. A .hands file describes itself.
     background = [
         read(path) if path.suffix.lower() == ".hands" else recordings.open_recording(path, args)
         for path in args.background
     ]
-    before = Gestures.load(args.output) if args.output.exists() else Gestures()
-    gestures = before.add(args.name, examples, background)
-    gestures.save(args.output)
-    _show(gestures)
+    _show(Gestures.edit(args.output, lambda before: before.add(args.name, examples, background)))
 
 
 def _examples_in(path: Path, args: argparse.Namespace) -> list[Recording]:
@@ -96,17 +96,22 @@ def run_list(args: argparse.Namespace) -> None:
 
 def run_rename(args: argparse.Namespace) -> None:
     """Give a gesture another name."""
-    Gestures.load(args.file).rename(args.name, args.new_name).save(args.file)
+    _edit(args.file, lambda gestures: gestures.rename(args.name, args.new_name))
 
 
 def run_remove(args: argparse.Namespace) -> None:
     """Remove a gesture, or one of its examples."""
-    Gestures.load(args.file).remove(args.name, args.example).save(args.file)
+    _edit(args.file, lambda gestures: gestures.remove(args.name, args.example))
 
 
 def run_clear_background(args: argparse.Namespace) -> None:
     """Remove the movement that was given as --background."""
-    Gestures(Gestures.load(args.file)).save(args.file)
+    _edit(args.file, Gestures)
+
+
+def _edit(path: Path, change: Callable[[Gestures], Gestures]) -> None:
+    path.stat()  # these commands begin no file
+    Gestures.edit(path, change)
 
 
 _ACTIONS = {

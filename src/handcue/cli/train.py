@@ -8,6 +8,7 @@ from handcue.cli import jobs, options
 from handcue.cli.console import say
 from handcue.errors import InputError
 from handcue.formats.datasets import open_dataset
+from handcue.formats.outputs import Kind
 from handcue.scoring.evaluate import judge, summary
 from handcue.training.methods import METHODS
 
@@ -62,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--everyday and --also are for handcue's own method")
     if args.method not in METHODS and (args.preset or args.variant):
         raise InputError("--preset and --variant go with --method")
-    with jobs.started(args) as job:
+    with jobs.started(args, Kind.GESTURE_MODEL) as job:
         if args.method in METHODS:
             _train_method(args, job)
         else:

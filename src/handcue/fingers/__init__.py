@@ -6,7 +6,8 @@ from pathlib import Path
 from handcue.fingers.editing import add, fill
 from handcue.fingers.live import Hands, Live
 from handcue.formats.atomic import write_atomically
-from handcue.formats.bodies import Body, BodyOptions, read_body
+from handcue.formats.bodies import Body, BodyOptions, kind_of, read_body
+from handcue.formats.outputs import check_replaceable
 from handcue.hand.trackers import MediaPipe
 
 __all__ = ["Hands", "Live", "add", "fill", "read", "write"]
@@ -25,4 +26,5 @@ def read(
 
 def write(body: Body, path: str | Path) -> None:
     """Save in the format that it was read from."""
+    check_replaceable(path, kind_of(body))
     write_atomically(path, body.encode())

@@ -17,9 +17,10 @@ from handcue.fingers.model import FingerModel, load_finger_model
 from handcue.fingers.view import ANGLES, View, angles_in
 from handcue.formats.bodies import Body
 from handcue.formats.bodies.landmarks import Landmarks
+from handcue.formats.text import warn
 from handcue.hand.angles import HIGHEST, LOWEST
 from handcue.hand.rotation import rotation_vectors, turn
-from handcue.hand.skeleton import Floats
+from handcue.hand.skeleton import HANDS, Floats
 
 B = TypeVar("B", bound=Body)
 _MAX_BODY_GAP_S = 0.5
@@ -37,7 +38,7 @@ def add(
 ) -> B:
     """A copy with fingers, made from the arms' motion alone.
 
-    `wrists` also animates a rig's wrists. `replace` allows losing fingers that already move.
+    `wrists` also animates a rig's wrists. `replace` allows losing fingers that move or grip.
     `roll` turns added hands about the forearm, in degrees from palm down towards palm ahead.
     """
     model = load_finger_model(model)
@@ -51,6 +52,11 @@ def add(
     assert isinstance(body, Animation)
     if not replace and any(posing.moves(body, arm.finger_joints) for arm in Rig(body).arms):
         raise InputError(_HAS_FINGERS)
+    kept = [False, False] if replace else posing.held_grips(body)
+    if all(kept):
+        raise InputError("both hands hold a grip: give --replace to lose them")
+    if any(kept):
+        warn(f"the {HANDS[kept.index(True)]} hand holds a grip, which is kept; --replace loses it")
     rig = Rig(posing.with_all_fingers(body, roll))
     figure = posing.figure_of(rig.animation)
     if wrists and figure.palms is not None:
@@ -58,7 +64,8 @@ def add(
     view = View(figure)
     hands, turns = guess_hands(view, model, images=images), dict[int, Floats]()
     for side, arm in enumerate(rig.arms):
-        turns |= posing.finger_turns(rig, arm, angles_in(hands[:, side]))
+        if not kept[side]:
+            turns |= posing.finger_turns(rig, arm, angles_in(hands[:, side]))
         if wrists:
             turns[arm.wrist] = posing.wrist_turns(rig, arm, view.palms(hands)[:, side])
     return cast(B, rig.animation.with_turns(turns, ALL))

@@ -15,6 +15,7 @@ from handcue.body.posing import figure_of
 from handcue.fingers.drawing import draw_hand
 from handcue.formats.atomic import write_atomically
 from handcue.formats.bodies import Body
+from handcue.formats.outputs import PREVIEW_MARK
 from handcue.hand.angles import axes_of, in_palm
 from handcue.hand.rotation import turn
 from handcue.hand.skeleton import HANDS, Floats
@@ -35,9 +36,12 @@ def write_preview(path: Path, made: Body, original: Body) -> None:
     content, first = io.BytesIO(), next(pictures)
     if ending == ".gif":
         timing = {"duration": 1000 // fps, "loop": 0}
-        first.save(content, "GIF", save_all=True, append_images=pictures, **timing)
+        first.save(
+            content, "GIF", save_all=True, append_images=pictures, comment=PREVIEW_MARK, **timing
+        )
     else:
         with av.open(content, "w", "mp4") as movie:
+            movie.metadata["comment"] = PREVIEW_MARK
             stream = movie.add_stream("h264", fps, {"preset": "veryfast"})
             stream.width, stream.height = first.size
             for picture in itertools.chain([first], pictures):

@@ -56,10 +56,10 @@ class Archive:
                 io.BytesIO(content) if isinstance(content, bytes) else content
             )
         check_expansion(self._zip.infolist())
-        self._names = set(self._zip.namelist())
+        self.members = set(self._zip.namelist())
 
     def __contains__(self, key: str) -> bool:
-        return f"{key}.npy" in self._names
+        return f"{key}.npy" in self.members
 
     def __getitem__(self, key: str) -> NDArray[Any]:
         if key not in self:

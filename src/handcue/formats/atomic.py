@@ -1,10 +1,21 @@
-"""Writing a file so that an interruption leaves the old one whole."""
+"""Writing a file so that an interruption leaves the old one whole, and writers take turns."""
 
 import os
 import secrets
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+
+@contextmanager
+def locked(path: str | Path) -> Iterator[None]:
+    """Wait for other processes that are changing this file. The system frees a dead one's lock."""
+    from filelock import FileLock  # slow to import
+
+    target = Path(path).resolve()
+    with FileLock(target.with_name(f".{target.name}.lock")):
+        yield
 
 
 def write_atomically(path: str | Path, content: bytes | Iterable[bytes]) -> None:

@@ -1,112 +1,144 @@
-"""Landmarks in CSV and its relatives, the two contests' row layouts among them."""
+"""Landmarks in CSV and its relatives: a row a hand, a row a joint, or the two contests' rows."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from handcue.errors import InputError
 from handcue.formats import names
-from handcue.formats.frames import Frames, joined, stated_hands
-from handcue.formats.table import Table, split_cells
-from handcue.formats.times import parse_times
-from handcue.hand.skeleton import HANDS
-from handcue.hand.trackers import TRACKERS
+from handcue.formats.frames import HOLISTIC_WIDTHS, Frames, joined, stated_hands
+from handcue.formats.long_form import Points, pivoted
+from handcue.formats.table import NoTableError, Table, split_cells
+from handcue.formats.times import parse_times, usable_clock
+from handcue.hand.skeleton import JOINT_COUNT
 
-_MIN_COLUMNS = 20
+_WIDE_COLUMNS, _LONG_COLUMNS = 20, 3
 SHREC21_FPS = 50
 _SHREC21_WIDTH = 20 * 7  # a position and a quaternion for each joint
 _SHREC22_WIDTH = 2 + 26 * 3  # the frame and the time come first
 
 
-def parse_delimited(blocks: Iterator[tuple[int, str]]) -> Frames:
+def parse_delimited(blocks: Iterator[tuple[int, str]], timed: bool) -> Frames:
+    """Unless `timed`, the user has given the rate, and an unreadable clock does no harm."""
     line, text = next(blocks)
-    first = Table.parse(text, _MIN_COLUMNS, line)
+    try:
+        first = Table.parse(text, _WIDE_COLUMNS, line)
+    except NoTableError:
+        first = Table.parse(text, _LONG_COLUMNS, line)
     later = (first.with_lines(text.splitlines(), line) for line, text in blocks)
     tables = itertools.chain([first], (table for table in later if table.rows))
-    return joined(map(_frames, tables))
+    hands = names.joint_columns(tuple(first.header or ()))
+    if first.header and (hands := _without_extras(hands)):
+        layout = _Layout(first, first.header, hands, timed)
+        return (
+            joined(map(layout.wide, tables))
+            if layout.joint is None
+            else pivoted(map(layout.long, tables))
+        )
+    return joined(map(_unnamed, tables))
 
 
-def _frames(table: Table) -> Frames:
-    if table.header and (hands := names.joint_columns(tuple(table.header))):
-        return _by_header(table, table.header, hands)
+def _without_extras(hands: dict[str, dict[str, list[int]]]) -> dict[str, dict[str, list[int]]]:
+    """Beside two hands there may be a head, or the pose and face."""
+    most = max(map(len, hands.values()), default=0)
+    sided = {
+        group: joints
+        for group, joints in hands.items()
+        if group and len(joints) >= min(most, JOINT_COUNT - 1)
+    }
+    alike = len(hands.get("", ())) == most and all(len(joints) == most for joints in sided.values())
+    return ({"": hands[""]} if alike and most else {}) | sided
+
+
+def _unnamed(table: Table) -> Frames:
     if table.width == _SHREC21_WIDTH:
-        return _shrec21(table.without_empty_rows())
+        values, _ = table.without_empty_rows().read([c for c in range(table.width) if c % 7 < 3])
+        joints = values.reshape(-1, 20, 3)
+        return Frames(joints, ["right"] * len(joints), fps=SHREC21_FPS, tracker="leap-unity")
     if table.header:
-        raise InputError("no column is named as a joint, such as x0, y0, z0 or wrist_x")
+        raise InputError("found no table with joints in it, such as x0, y0, z0 or wrist_x")
     if table.width == _SHREC22_WIDTH:
-        return _shrec22(table.without_empty_rows())
-    if table.width not in {3 * tracker.joint_count for tracker in TRACKERS.values()}:
+        table = table.without_empty_rows()
+        values, _ = table.read(range(1, table.width))
+        joints, hands = values[:, 1:].reshape(-1, 26, 3), ["right"] * len(values)
+        return Frames(joints, hands, values[:, 0], tracker="mrtk", lines=table.line_numbers)
+    if table.width < 2 * JOINT_COUNT or (table.width % 3 and table.width not in HOLISTIC_WIDTHS):
         raise InputError(
             f"line {table.line_numbers[0]}: {table.width} columns fit no known layout; "
             "add a header such as time,hand,x0,y0,z0,..."
         )
-    values, _ = table.read(range(table.width))
-    return Frames(values.reshape(len(values), -1, 3), lines=table.line_numbers)
+    return Frames(table.read(range(table.width))[0], lines=table.line_numbers)
 
 
-def _shrec21(table: Table) -> Frames:
-    values, _ = table.read([column for column in range(table.width) if column % 7 < 3])
-    joints = values.reshape(-1, 20, 3)
-    return Frames(joints, ["right"] * len(joints), fps=SHREC21_FPS, tracker="leap-unity")
+class _Layout:
+    """What the columns of a table with a header mean. The first block decides for all."""
+
+    def __init__(
+        self, table: Table, header: list[str], hands: dict[str, dict[str, list[int]]], timed: bool
+    ) -> None:
+        rows = table.rows[:: len(table.rows) // 200 + 1] + table.rows[:600:7]
+        rows_cells = (split_cells(row, table.separator) for row in rows)
+        cells = [set(column) - {""} for column in itertools.zip_longest(*rows_cells, fillvalue="")]
+        self._header, self._groups = header, list(hands)
+        self._frame, self._hand = (names.column_for(role, header) for role in ("frame", "hand"))
+        sides = (c for c, words in enumerate(cells) if _are_sides(words))
+        self._hand = next(sides, self._hand)
+        clock = usable_clock(dict(zip(header, cells, strict=False)), timed)
+        self._time = None if clock is None else header.index(clock)
+        plain = ["_".join(names.words_of(name)) for name in header]
+        self._facing = [plain.index(n) for n in ("facing_x", "facing_y", "facing_z") if n in plain]
+        joints = next(iter(hands.values()))
+        if len(hands) > 2 or any(own.keys() != joints.keys() for own in hands.values()):
+            raise InputError("the joint columns are not those of one hand or two alike")
+        self._names = [header[columns[0]] for columns in joints.values()]
+        self._columns = [c for own in hands.values() for key in joints for c in own[key]]
+        self._triples = len(self._columns) == len(hands) * len(joints)
+        self.joint = None
+        if len(joints) < JOINT_COUNT - 1 and (axes := joints.get("")):
+            self.joint, self._columns = names.column_for("joint", header), axes
+            if self.joint is None:
+                raise InputError('with a row for each joint, name its column "joint" or "landmark"')
+
+    def wide(self, table: Table) -> Frames:
+        frames, _ = self._rows(table)
+        count = len(self._groups)
+        joints = frames.joints.reshape(len(frames.joints) * count, len(self._names), -1)
+        frames = frames.select(np.arange(len(joints)) // count, joints)
+        if self._hand is None or count > 1:
+            frames.hands = [group or "unnamed" for group in self._groups] * (len(joints) // count)
+        frames.joint_names = self._names
+        return frames
+
+    def long(self, table: Table) -> Points:
+        frames, words = self._rows(table)
+        assert self.joint is not None
+        return Points(frames, words[self.joint])
+
+    def _rows(self, table: Table) -> tuple[Frames, dict[int, list[str]]]:
+        time, hand, frame = self._time, self._hand, self._frame
+        texts = [column for column in (time, hand, frame, self.joint) if column is not None]
+        if texts:
+            table = (
+                table.without_empty_rows()
+            )  # with only joints in it, an empty row is a lost hand
+        values, words = table.read(self._columns, texts, self._triples and self.joint is None)
+        frames = Frames(values, lines=table.line_numbers)
+        if hand is not None:
+            frames.hands = stated_hands(words[hand], table.line_numbers)
+        if time is not None:
+            unit = names.unit_of(self._header[time])
+            frames.times = parse_times(words[time], unit, lambda row: table.place(row, time))
+        if frame is not None and (time is None or self.joint is not None):
+            frames.frame_numbers = table.read([frame])[0][:, 0]
+        if len(self._facing) == 3:
+            frames.facing = table.read(self._facing)[0]
+        return frames, words
 
 
-def _shrec22(table: Table) -> Frames:
-    values, _ = table.read(range(1, table.width))
-    joints, hands = values[:, 1:].reshape(-1, 26, 3), ["right"] * len(values)
-    return Frames(joints, hands, values[:, 0], tracker="mrtk", lines=table.line_numbers)
-
-
-def _column_of_sides(table: Table) -> int | None:
-    """A column of any name that holds only left and right."""
-    sample = table.rows[:: len(table.rows) // 200 + 1]
-    if "left" not in "".join(sample).lower():
-        return None
-    rows = (split_cells(row, table.separator) for row in sample)
-    for column, cells in enumerate(itertools.zip_longest(*rows, fillvalue="")):
-        words = {cell.lower() for cell in cells} - set(names.MISSING)
-        if words == set(HANDS):
-            return column
-    return None
-
-
-def _by_header(
-    table: Table, header: list[str], hands: dict[str, dict[tuple[int, ...], list[int]]]
-) -> Frames:
-    def find(test: Callable[[str], object]) -> int | None:
-        return next((column for column, name in enumerate(header) if test(name)), None)
-
-    time_name = names.time_name(header)
-    time, frame = find(lambda name: name == time_name), find(names.is_frame_name)
-    hand = find(names.is_hand_name)
-    hand = _column_of_sides(table) if hand is None else hand
-    texts = [column for column in (time, hand, frame) if column is not None]
-    if texts:
-        table = table.without_empty_rows()  # with only joints in it, an empty row is a lost hand
-    keys = list(next(iter(hands.values())))
-    columns = [column for joints in hands.values() for axes in joints.values() for column in axes]
-    sizes = {len(axes) for joints in hands.values() for axes in joints.values()}
-    if len(hands) > 2 or len(sizes) > 1 or any(list(joints) != keys for joints in hands.values()):
-        raise InputError("the joint columns are not those of one hand or two alike")
-    if len(keys[0]) == 1 and keys[-1][0] - keys[0][0] >= len(keys):
-        raise InputError("the joints' numbers have gaps")
-    values, words = table.read(columns, texts, triples=sizes == {1})
-    rows = np.repeat(np.arange(len(values)), len(hands))
-    frames = Frames(
-        values.reshape(len(rows), len(keys), 3), joint_keys=keys, lines=table.line_numbers[rows]
-    )
-    if hand is not None and len(hands) == 1:
-        frames.hands = stated_hands(words[hand], table.line_numbers)
-    else:
-        frames.hands = [group or "unnamed" for group in hands] * len(values)
-    if time is not None:
-        unit = names.unit_of(header[time])
-        frames.times = parse_times(words[time], unit, lambda row: table.place(row, time))[rows]
-    elif frame is not None:
-        frames.frame_numbers = table.read([frame])[0][rows, 0]
-    plain = ["_".join(names.words_of(name)) for name in header]
-    if set(facing := ["facing_x", "facing_y", "facing_z"]) <= set(plain):
-        frames.facing = table.read([plain.index(name) for name in facing])[0][rows]
-    if len(keys) == 26 and any("knuckle" in name.lower() for name in header):
-        frames.tracker = "mrtk"  # OpenXR has as many joints, but not that word
-    return frames
+def _are_sides(words: set[str]) -> bool:
+    """A column of any name that holds only left and right. One side alone might be a class."""
+    words = {word for word in words if word.lower() not in (*names.MISSING, *names.NOT_HANDS)}
+    sides = {names.parse_hand(word) if len(word) > 1 else None for word in words}
+    plain = len(sides) == 2 or any("hand" in word.lower() for word in words)
+    return bool(sides) and None not in sides and plain

@@ -1,5 +1,6 @@
 """Fetching the contests' data, and other files, into a cache."""
 
+import hashlib
 import io
 import os
 import warnings
@@ -8,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from handcue.errors import InputError, InputWarning
+from handcue.formats.archive import check_expansion, damage_named
 from handcue.formats.atomic import write_atomically
 from handcue.formats.contests import Contest
 from handcue.formats.text import check_size, naming
@@ -37,19 +39,38 @@ def download(contest: Contest, folder: Path, site: str | None, report: Report) -
                 warnings.warn(f"{error}; going on without these labels", InputWarning, stacklevel=2)
 
 
-def fetch(url: str, path: Path, report: Report = lambda *_: None) -> None:
-    """The file appears only once it is whole."""
+def fetch(
+    url: str, path: Path, report: Report = lambda *_: None, sha256: str | None = None
+) -> None:
+    """The file appears only once it is whole, and matches `sha256` or its own checksums."""
     with naming(url):
-        write_atomically(path, _content(url, path.name, report))
+        content = _content(url, path.name, report)
+        if sha256:
+            check_sha256(content, sha256)
+        elif path.suffix == ".zip":
+            with damage_named(), zipfile.ZipFile(io.BytesIO(content)) as archive:
+                check_expansion(archive.infolist())
+                if member := archive.testzip():
+                    raise InputError(f"{member} in it fails its checksum")
+        write_atomically(path, content)
+
+
+def check_sha256(content: bytes, expected: str) -> None:
+    if hashlib.sha256(content).hexdigest() != expected:
+        raise InputError("its checksum is not that of the published file")
 
 
 def _content(url: str, name: str, report: Report) -> bytes:
-    import http.client  # these two are slow to import, and few commands need them
+    import http.client  # these are slow to import, and few commands need them
+    import ssl
     import urllib.request
 
-    content = io.BytesIO()
+    import truststore
+
+    # The system's root certificates, since python.org's build for the Mac comes with none.
+    content, trusted = io.BytesIO(), truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
-        with urllib.request.urlopen(url, timeout=_TIMEOUT_S) as response:
+        with urllib.request.urlopen(url, timeout=_TIMEOUT_S, context=trusted) as response:
             total = int(response.headers.get("Content-Length", 0)) or None
             while block := response.read(2**18):
                 content.write(block)

@@ -73,14 +73,21 @@ def aligned(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
     )
 
 
+def check_stream_names(files: Iterable[str]) -> None:
+    """A contest's lines know each file only by its number."""
+    names = set()
+    for file in files:
+        if (name := stream_name(file)) in names:
+            raise InputError(f"{file}: another file is also stream {name}")
+        names.add(name)
+
+
 def _contest_lines(detections: Iterable[Detection], contest: Contest) -> str:
-    lines: dict[str, str] = {}
+    lines = []
     for detection in detections:
-        cells: list[object] = [name := stream_name(detection.file)]
-        if name in lines:
-            raise InputError(f"{detection.file}: another file is also stream {name}")
+        cells: list[object] = [stream_name(detection.file)]
         for span in contest.to_frames(spans_of(detection.events), detection.frame_times):
             cells += [span.label, span.start, span.end]
             cells += [span.announced] if contest.name == "shrec22" else []
-        lines[name] = "".join(f"{cell};" for cell in cells) + "\n"
-    return "".join(lines.values())
+        lines.append("".join(f"{cell};" for cell in cells) + "\n")
+    return "".join(lines)

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from handcue.formats.archive import Archive, damage_named, pack
-from handcue.formats.arrays import recording_from, recording_parts
+from handcue.formats.arrays import recording_from, recording_parts, version_for
 from handcue.formats.atomic import write_atomically
+from handcue.formats.outputs import Kind, check_replaceable
 from handcue.formats.text import naming, open_checked
 from handcue.hand.recording import Recording
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HEADER = "handcue_gestures"
 
 
@@ -25,7 +26,8 @@ def write_gestures(
         about, arrays = recording_parts(recording, f"{number}_")
         listing.append({"gesture": name, **about})
         members |= arrays
-    header = json.dumps({"version": FORMAT_VERSION, "recordings": listing})
+    header = json.dumps({"version": version_for(listing), "recordings": listing})
+    check_replaceable(path, Kind.GESTURES)
     with naming(path):
         write_atomically(path, pack({_HEADER: header, **members}, compressed=True))
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from handcue.errors import LARGEST, InputError, InputWarning
-from handcue.formats.json_frames import json_objects, looks_like_json
+from handcue.formats.json_frames import json_objects
+from handcue.formats.json_values import looks_like_json
 from handcue.formats.names import SECONDS_PER, parse_hand, unit_of, words_of
 from handcue.formats.table import find_separator, split_cells
 from handcue.formats.text import MAX_WHOLE_BYTES, naming, read_bytes, read_text
@@ -119,7 +120,7 @@ def _from_rows(rows: Iterable[tuple[int, dict[str, Any]]]) -> dict[str, list[Spa
 
 def _seconds(value: object, name: str, line: int) -> float:
     try:
-        if abs(seconds := parse_seconds(value, unit_of(name))) < LARGEST:
+        if abs(seconds := parse_seconds(value, unit_of(name) or 1)) < LARGEST:
             return seconds
     except ValueError:
         pass

@@ -22,6 +22,10 @@ _SNIFFED_LINES = 200
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}(]?[.,]?\d[\d.,/ eE+\-)]*|nan", re.IGNORECASE)
 
 
+class NoTableError(InputError):
+    """No line has enough cells."""
+
+
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
@@ -61,7 +65,7 @@ class Table:
         first_filled = next((i for i, line in enumerate(lines) if _has_numbers(line, min_width)), 0)
         separator = find_separator(lines[max(first_filled - 1, 0) :], min_width)
         if separator is None:
-            raise InputError(f"found no table with {min_width} or more columns")
+            raise NoTableError("found no table")
         if separator == " ":
             lines = [" ".join(line.split()) for line in lines]
         for first, line in enumerate(lines):  # noqa: B007

@@ -2,26 +2,36 @@
 
 import io
 import json
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
-from handcue.errors import InputError
+from handcue.errors import InputError, InputWarning
 
 MAX_FILE_BYTES = 2 * 2**30
 MAX_WHOLE_BYTES = 256 * 2**20
 """Of what has to be parsed in one piece: a pipe, one JSON value, a label file."""
 _BLOCK_CHARS = 4 * 2**20
+_NAMES = ContextVar("names", default="")
 
 
 @contextmanager
 def naming(source: object) -> Iterator[None]:
-    """Put the file's name in front of any complaint about it."""
+    """Put the file's name in front of any error about it, and of what `warn` says."""
+    outer = _NAMES.set(f"{_NAMES.get()}{source}: ")
     try:
         yield
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
+    finally:
+        _NAMES.reset(outer)
+
+
+def warn(message: str) -> None:
+    warnings.warn(_NAMES.get() + message, InputWarning, stacklevel=2)
 
 
 def check_size(size: int, limit: int = MAX_FILE_BYTES) -> None:

@@ -14,9 +14,11 @@ from handcue.gestures.decoder import DecoderSettings
 from handcue.gestures.motion import MOTION_SHAPE, Motion
 from handcue.network_file import GESTURE_KEY, locate, opened
 
-FORMAT_VERSION = 1
-INPUTS = ["motion", "previous", "history"]
+FORMAT_VERSION = 2
+INPUTS = ["motion", "nearness", "previous", "history"]
 OUTPUTS = ["readings", "next_previous", "next_history"]
+REMEMBERED_S = 1.5
+"""A network that knows of absence keeps its state while a hand is gone for up to this long."""
 BUNDLED = ("default", "shrec21", "shrec22")
 _SIDES = {"left": "right", "Left": "Right", "LEFT": "RIGHT"}
 _SIDES |= {right: left for left, right in _SIDES.items()}
@@ -42,6 +44,9 @@ class ModelInfo:
     """The labels that fire only when asked for."""
     training: dict[str, Any] = field(default_factory=dict)
     """How the model was made. For people; nothing depends on it."""
+    absent_ticks: int = 0
+    """The ticks of zeros that tell the network that the hand has gone, which may be how a swipe
+    ends. A network that takes any also remembers a hand that is soon back."""
 
     def to_json(self) -> str:
         return json.dumps({"version": FORMAT_VERSION, **asdict(self)})
@@ -52,7 +57,9 @@ class ModelInfo:
         decoder = DecoderSettings(**fields["decoder"])
         if not 1 <= fields["rate"] <= 1000:
             raise InputError(f"its rate of {fields['rate']} is not between 1 and 1000")
-        return cls(labels, fields["rate"], decoder, poses, optional, fields["training"])
+        absent_ticks = range(100).index(fields.get("absent_ticks", 0))
+        rate, training = fields["rate"], fields["training"]
+        return cls(labels, rate, decoder, poses, optional, training, absent_ticks)
 
 
 class Model:
@@ -61,15 +68,21 @@ class Model:
     def __init__(self, content: bytes, name: str = "model") -> None:
         with opened(content, name, GESTURE_KEY, FORMAT_VERSION) as (session, about):
             self._session, self.info = session, ModelInfo.from_fields(about)
-            self.initial_state = [np.zeros(v.shape, np.float32) for v in session.get_inputs()[1:]]
-            readings, _ = self.run(np.zeros((1, *MOTION_SHAPE), np.float32), self.initial_state)
+            self._takes_nearness = about["version"] > 1
+            self.initial_state = [np.zeros(v.shape, np.float32) for v in session.get_inputs()[-2:]]
+            motion = np.zeros((1, *MOTION_SHAPE), np.float32)
+            readings, _ = self.run(motion, np.zeros((1, 1), np.float32), self.initial_state)
             if readings.shape != (1, 3, len(self.info.labels)):
                 raise InputError("its labels do not fit its network")
 
-    def run(self, motion: Motion, state: list[Motion]) -> tuple[Motion, list[Motion]]:
+    def run(
+        self, motion: Motion, nearness: Motion, state: list[Motion]
+    ) -> tuple[Motion, list[Motion]]:
         """The readings for any number of ticks, and the state after them."""
         previous, history = state
         feed = {"motion": motion, "previous": previous, "history": history}
+        if self._takes_nearness:
+            feed["nearness"] = nearness
         readings, *state = self._session.run(OUTPUTS, feed)
         return readings, state
 

@@ -1,23 +1,29 @@
 """Gestures from live frames or whole recordings, by one path."""
 
+import contextlib
 import math
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from handcue.errors import InputError, InputWarning, checked_array, checked_time
+from handcue.formats.frames import with_depth
+from handcue.formats.tracker_file import open_tracker
+from handcue.gestures.clock import Run
 from handcue.gestures.decoder import Decoder, DecoderSettings
-from handcue.gestures.model import Model, load_model, mirrored_label
-from handcue.gestures.motion import MotionStream
+from handcue.gestures.model import REMEMBERED_S, Model, load_model, mirrored_label
+from handcue.gestures.motion import MOTION_SHAPE, MotionStream
+from handcue.gestures.shape_check import ShapeCheck
 from handcue.gestures.taught.gestures import Gestures
 from handcue.gestures.taught.spotter import TaughtSpotter
 from handcue.hand.event import Event
 from handcue.hand.recording import MAX_GAP_S, Recording
 from handcue.hand.skeleton import HANDS, Floats, Hand, checked_hand
-from handcue.hand.trackers import Tracker, resolve_tracker
+from handcue.hand.trackers import Camera, Tracker
 
 _CHUNK_FRAMES = 1024  # small enough to stay in cache, and to keep memory flat
 _LONE_FRAMES_TO_WARN = 20
@@ -45,6 +51,7 @@ class _HandSpotter:
         self._decoder = Decoder(columns, hand, settings, model.info.rate)
         self._columns, self._taught, self._lone_frames = columns, taught, 0
         self._readings: Floats | None = None
+        self._last_seen, self._shape_check = -math.inf, ShapeCheck(hand, tracker)
         self.run_ticks = 0
         """Zero while the hand is lost."""
         self.time = -math.inf
@@ -56,19 +63,35 @@ class _HandSpotter:
     ) -> list[tuple[int, Event]]:
         """The events that these frames cause, each with the index of its frame."""
         events = []
-        for run, motion in self._door.feed(joints, times, facing):
+        for run, motion, nearness in self._door.feed(joints, times, facing):
             if run.times:
-                self._readings, self._state = self._model.run(motion, self._state)
+                if not self.run_ticks and run.times[0] - self._last_seen > REMEMBERED_S:
+                    self._state = self._model.initial_state
+                self._readings, self._state = self._model.run(motion, nearness, self._state)
                 clock = run.times, run.frames[1::2], times
                 events += self._decoder.decode(self._readings, *clock)
                 if self._taught:
                     events += self._taught.spot(motion, *clock)
                 self.run_ticks += len(run.times)
+                self._shape_check.feed(motion)
             if (frame := run.lost_at) is not None:
-                events += [(frame, event) for event in self.close(times[frame])]
-                self._state = self._model.initial_state
+                events += [(frame, event) for event in self._lose(run, times[frame])]
                 self._count_run()
         return events
+
+    def _lose(self, run: Run, now: float) -> list[Event]:
+        info, events = self._model.info, []
+        self._last_seen = -math.inf
+        if info.absent_ticks and not run.jumped:
+            zeros = np.zeros((info.absent_ticks, *MOTION_SHAPE), np.float32)
+            readings, self._state = self._model.run(zeros, zeros[:, 0, :1], self._state)
+            ticks = run.last_seen + np.arange(1, len(zeros) + 1) / info.rate
+            decoded = self._decoder.decode(readings, ticks.tolist(), [0] * len(zeros), [now])
+            events, self._last_seen = [event for _, event in decoded], run.last_seen
+        return [
+            replace(e, end=max(min(e.end, run.last_seen), e.start)) if e.end is not None else e
+            for e in events + self.close(now)
+        ]
 
     def _count_run(self) -> None:
         self._lone_frames = self._lone_frames + 1 if self.run_ticks == 1 else 0
@@ -93,23 +116,23 @@ class _HandSpotter:
 class Recognizer:
     """Spots gestures in a live stream, one frame at a time, for either hand or both.
 
-    `model` is a bundled name or a file. `tracker` is a name or a `MediaPipe`. `gestures` adds
-    taught ones. `only` names the labels that may fire; without it, all do but the model's optional
-    ones and those that a taught gesture replaces. `sensitivity` runs from 0 to 1: higher finds
-    more gestures and fires more often by accident.
+    `model` is a bundled name or a file. `tracker` is a name, a JSON file or a camera. `gestures`
+    adds taught ones. `only` names the labels that may fire; without it, all do but the model's
+    optional ones and those that a taught gesture replaces. `sensitivity` runs from 0 to 1: higher
+    finds more gestures and fires more often by accident.
     """
 
     def __init__(
         self,
         model: str | Path | Model = "default",
-        tracker: str | Tracker = "webxr",
+        tracker: str | Path | Tracker = "webxr",
         gestures: Gestures | str | Path | None = None,
         only: Iterable[str] | None = None,
         *,
         sensitivity: float = 0.5,
     ) -> None:
         self._model = load_model(model)
-        self.tracker = resolve_tracker(tracker)
+        self.tracker = open_tracker(tracker)
         self._gestures = Gestures.load(gestures) if isinstance(gestures, str | Path) else gestures
         if not isinstance(self._gestures, Gestures | None):
             raise InputError("gestures must be a file, or what handcue.teach returns")
@@ -137,7 +160,7 @@ class Recognizer:
         vector in the tracker's space. A frame that raises `InputError` changes nothing.
         """
         spotter = self._hands.get(hand) or self._add_hand(hand)
-        frame = self._lost if joints is None else checked_array(joints, self._shape, "joints")[None]
+        frame = self._lost if joints is None else self._checked(joints)[None]
         ahead = None if facing is None else checked_array(facing, (3,), "facing")[None]
         time = checked_time(time, spotter.time)
         events = spotter.feed(frame, [time], ahead)
@@ -165,6 +188,15 @@ class Recognizer:
         """The evidence for each label at this hand's latest frame; empty while it is lost."""
         spotter = self._hands.get(checked_hand(hand))
         return spotter.confidences() if spotter else {}
+
+    def _checked(self, joints: ArrayLike) -> Floats:
+        try:
+            return checked_array(joints, self._shape, "joints")
+        except InputError:
+            if isinstance(self.tracker, Camera):
+                with contextlib.suppress(InputError):
+                    return with_depth(checked_array(joints, (self._shape[0], 2), "joints"))
+            raise
 
     def _add_hand(self, hand: Hand) -> _HandSpotter:
         hand = checked_hand(hand)

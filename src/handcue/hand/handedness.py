@@ -2,18 +2,34 @@
 
 import numpy as np
 
-from handcue.hand.skeleton import INDEX, KNUCKLES, LITTLE, TIPS, WRIST, Floats, Hand
-from handcue.hand.trackers import Tracker, to_canonical
+from handcue.hand.angles import bones_of, unit
+from handcue.hand.skeleton import INDEX, KNUCKLES, LITTLE, THUMB, TIPS, WRIST, Floats, Hand
+
+PLAIN = 0.8
+"""A `rightness` this far from zero leaves no doubt."""
+_FLAT = 0.03  # of the evidence below, which is 0.2 to 0.9 for most hands
 
 
-def hand_by_shape(joints: Floats, tracker: Tracker) -> Hand | None:
-    """Fingers bend towards the palm, whose side tells the hand. None if the frames disagree."""
-    joints = to_canonical(joints[:: len(joints) // 2000 + 1], tracker)
+def rightness(joints: Floats) -> float:
+    """From -1 if every frame of these canonical joints is a left hand's, to 1 for a right hand.
+
+    Fingers bend towards the palm, and the thumb lies before it. A picture without depth gives 0.
+    """
     joints = joints[np.isfinite(joints).all(axis=(1, 2))]
-    joints -= joints[:, WRIST, None]
+    joints = joints - joints[:, WRIST, None]
     along = joints[:, KNUCKLES].mean(axis=1)
-    right_palm = np.cross(joints[:, INDEX[0]] - joints[:, LITTLE[0]], along)
-    bend = np.vecdot(joints[:, TIPS].mean(axis=1), right_palm)
-    if abs(bend.sum()) <= 0.8 * np.abs(bend).sum():
-        return None
-    return "right" if bend.sum() > 0 else "left"
+    joints = joints / (np.linalg.norm(along, axis=1)[:, None, None] + 1e-12)
+    along, across = unit(along), joints[:, INDEX[0]] - joints[:, LITTLE[0]]
+    fingers = unit(np.insert(bones_of(joints)[:, 1:], 0, along[:, None], axis=2))
+    curl = np.vecdot(np.cross(fingers[:, :, :-1], fingers[:, :, 1:]).mean((1, 2)), across)
+    ahead = (joints[:, TIPS].mean(axis=1) + joints[:, THUMB[1:]].mean(axis=1)) / 2
+    evidence = curl + np.vecdot(ahead, np.cross(across, along))
+    return float(evidence.sum() / (np.maximum(np.abs(evidence), _FLAT).sum() + 1e-12))
+
+
+def side_of(rightness: float) -> Hand:
+    return "left" if rightness < 0 else "right"
+
+
+def sign_of(hand: Hand | None) -> int:
+    return {"left": -1, None: 0, "right": 1}[hand]

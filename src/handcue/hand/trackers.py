@@ -2,12 +2,41 @@
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 
 from handcue.errors import InputError
 from handcue.hand.skeleton import JOINT_COUNT, Floats
+
+Axes: TypeAlias = tuple[tuple[float, ...], ...]
+"""A matrix whose rows are one unit along a tracker's x, y and z, in canonical space."""
+
+
+def axes_from(right: str, up: str, ahead: str, metres: float = 1.0) -> Axes:
+    """From the axis, such as "-z", that points each way for the user, and the unit's length."""
+    matrix = np.zeros((3, 3))
+    for column, (axis, sign) in enumerate(((right, 1), (up, 1), (ahead, -1))):
+        matrix["xyz".index(axis[-1]), column] = metres * (-sign if axis[0] == "-" else sign)
+    return tuple(map(tuple, matrix.tolist()))
+
+
+def joint_names(roots: str, thumb: str, finger: str) -> tuple[str, ...]:
+    """The roots, then the thumb's and each finger's joints from base to tip."""
+    digits = [("thumb", thumb), *((name, finger) for name in ("index", "middle", "ring", "little"))]
+    return (*roots.split(), *(f"{name}_{part}" for name, own in digits for part in own.split()))
+
+
+def last_four(names: tuple[str, ...]) -> tuple[int, ...]:
+    """The canonical joints among `joint_names`: the wrist, and each digit's outer four.
+
+    Where there is no wrist, the first joint stands in for it, and for a missing thumb base.
+    """
+    wrist = next((index for index, name in enumerate(names) if name.startswith("wrist")), 0)
+    canonical = [wrist]
+    for digit in ("thumb", "index", "middle", "ring", "little"):
+        canonical += [wrist, *(i for i, name in enumerate(names) if name.startswith(digit))][-4:]
+    return tuple(canonical)
 
 
 @dataclass(frozen=True)
@@ -15,18 +44,22 @@ class SpatialTracker:
     """A tracker that measures joints in the room."""
 
     name: str
-    joint_count: int
+    joints: tuple[str, ...]
+    """Their names, in the tracker's order."""
     canonical_joints: tuple[int, ...]
     """The tracker's own index of each canonical joint."""
-    axis_scale: tuple[float, float, float]
-    """What turns its x, y and z into canonical metres."""
+    axes: Axes
     worn: bool
     """Whether the user may face any way in its space, as with a headset."""
 
+    @property
+    def joint_count(self) -> int:
+        return len(self.joints)
+
 
 @dataclass(frozen=True)
-class MediaPipe:
-    """MediaPipe's image landmarks, from a camera that faces the user.
+class Camera:
+    """Landmarks in the pictures of a camera that faces the user, from 0 to 1.
 
     `width` and `height` are the image's, in pixels. `mirrored` says that the image was flipped
     like a mirror before tracking.
@@ -36,7 +69,9 @@ class MediaPipe:
     height: int
     mirrored: bool = False
 
-    name = "mediapipe"
+    name: ClassVar[str]
+    joints: ClassVar[tuple[str, ...]]
+    up: ClassVar[int]
     joint_count = JOINT_COUNT
     canonical_joints = tuple(range(JOINT_COUNT))
     worn = False
@@ -51,47 +86,89 @@ class MediaPipe:
     @property
     def axis_scale(self) -> tuple[float, float, float]:
         """Gives image widths, not metres: the hand's own size is the only ruler in the image."""
-        return (1.0 if self.mirrored else -1.0, -self.height / self.width, 1.0)
+        return (1.0 if self.mirrored else -1.0, self.up * self.height / self.width, 1.0)
+
+    @property
+    def axes(self) -> Axes:
+        return tuple(map(tuple, np.diag(self.axis_scale).tolist()))
 
 
-Tracker: TypeAlias = SpatialTracker | MediaPipe
+class MediaPipe(Camera):
+    """MediaPipe's image landmarks, whose y runs down the picture. See `Camera`."""
+
+    name, up = "mediapipe", -1
+    joints = joint_names("wrist", "cmc mcp ip tip", "mcp pip dip tip")
 
 
-def _xr_joints(wrist: int, thumb: int) -> tuple[int, ...]:
-    """Four thumb joints, then five a finger, of which the metacarpal is dropped."""
-    fingers = (thumb + 5 * finger + joint for finger in range(1, 5) for joint in range(4))
-    return (wrist, *range(thumb, thumb + 4), *fingers)
+class AppleVision(Camera):
+    """The hand pose of Apple's Vision framework, whose y runs up and which has no depth."""
 
+    name, up = "apple-vision", 1
+    joints = joint_names("wrist", "cmc mp ip tip", "mcp pip dip tip")
+
+
+Tracker: TypeAlias = SpatialTracker | Camera
+CAMERAS: dict[str, type[Camera]] = {camera.name: camera for camera in (MediaPipe, AppleVision)}
+
+XR_PARTS = "metacarpal proximal distal tip", "metacarpal proximal intermediate distal tip"
+_WEBXR = joint_names(
+    "wrist",
+    "metacarpal phalanx_proximal phalanx_distal tip",
+    "metacarpal phalanx_proximal phalanx_intermediate phalanx_distal tip",
+)
+_OVR = (
+    *("wrist_root", "forearm_stub", "thumb_0"),
+    *joint_names("", "1 2 3", "1 2 3")[:12],
+    *(f"little_{number}" for number in range(4)),
+    *joint_names("", "tip", "tip"),
+)
+_APPLE_PARTS = "knuckle intermediate_base intermediate_tip tip"
+_VISIONOS = (
+    *joint_names("wrist", _APPLE_PARTS, f"metacarpal {_APPLE_PARTS}"),
+    *("forearm_wrist", "forearm_arm"),
+)
+_LEAP = joint_names("wrist", *["mcp pip dip tip"] * 2)
+_REALSENSE = joint_names("wrist palm", *["base first second tip"] * 2)
+_RIGHT_HANDED, _UNITY = axes_from("x", "y", "-z"), axes_from("x", "y", "z")
 
 TRACKERS = {
-    tracker.name: tracker
-    for tracker in (
-        SpatialTracker("webxr", 25, _xr_joints(wrist=0, thumb=1), (1, 1, 1), worn=True),
-        SpatialTracker("openxr", 26, _xr_joints(wrist=1, thumb=2), (1, 1, 1), worn=True),
-        SpatialTracker("mrtk", 26, _xr_joints(wrist=0, thumb=2), (1, 1, -1), worn=True),
-        # The "palm" of these rigs sits at the wrist, and also stands in for the thumb's base.
-        SpatialTracker("leap-unity", 20, (0, *range(20)), (1, 1, -1), worn=True),
-        SpatialTracker("leap", 21, tuple(range(21)), (0.001, 0.001, 0.001), worn=False),
-        SpatialTracker("realsense", 22, (0, *range(2, 22)), (1, 1, 1), worn=False),
+    name: SpatialTracker(name, joints, last_four(joints), axes, worn)
+    for name, joints, axes, worn in (
+        ("webxr", _WEBXR, _RIGHT_HANDED, True),
+        ("openxr", joint_names("palm wrist", *XR_PARTS), _RIGHT_HANDED, True),
+        ("mrtk", joint_names("wrist palm", *XR_PARTS), _UNITY, True),
+        ("mrtk3", joint_names("palm wrist", *XR_PARTS), _UNITY, True),
+        ("meta-xr", joint_names("palm wrist", *XR_PARTS), _UNITY, True),
+        ("meta-ovr", _OVR, _UNITY, True),
+        ("visionos", _VISIONOS, _RIGHT_HANDED, True),
+        # The "palm" of these rigs sits at the wrist.
+        ("leap-unity", joint_names("palm", "a b tip", "a b c tip"), _UNITY, True),
+        # A Leap's axes stay with the sensor: y is the way that it looks.
+        ("leap", _LEAP, axes_from("x", "y", "-z", 0.001), False),
+        ("leap-hmd", _LEAP, axes_from("-x", "-z", "y", 0.001), False),
+        ("leap-screentop", _LEAP, axes_from("-x", "-y", "-z", 0.001), False),
+        ("realsense", _REALSENSE, _RIGHT_HANDED, False),
     )
 }
 
 
 def resolve_tracker(tracker: str | Tracker) -> Tracker:
-    if isinstance(tracker, SpatialTracker | MediaPipe):
+    if isinstance(tracker, SpatialTracker | Camera):
         return tracker
     name = str(tracker).lower()
-    if name == MediaPipe.name:
+    if name in CAMERAS:
+        kind = CAMERAS[name].__name__
         raise InputError(
-            "MediaPipe landmarks need the image size: "
-            "give --image-size WxH, or tracker=handcue.MediaPipe(width, height)"
+            f"{kind} landmarks need the image size: "
+            f"give --image-size WxH, or tracker=handcue.{kind}(width, height)"
         )
     if name not in TRACKERS:
-        known = f"{', '.join(TRACKERS)} or mediapipe"
-        raise InputError(f"unknown tracker {tracker!r:.40}; choose {known}")
+        raise InputError(
+            f"unknown tracker {tracker!r:.40}; choose {', '.join([*TRACKERS, *CAMERAS])}"
+        )
     return TRACKERS[name]
 
 
 def to_canonical(joints: Floats, tracker: Tracker) -> Floats:
     """Canonical joints and axes, (..., 21, 3), from a tracker's own. Mirrors no left hand."""
-    return joints[..., tracker.canonical_joints, :] * np.array(tracker.axis_scale)
+    return joints[..., tracker.canonical_joints, :] @ np.array(tracker.axes)

@@ -4,13 +4,17 @@ import asyncio
 import json
 import time
 import warnings
+from typing import Any
 
 from websockets import ConnectionClosed
 from websockets.asyncio.server import ServerConnection
 
 from handcue.errors import InputError, InputWarning
-from handcue.hand.skeleton import checked_hand
-from handcue.hand.trackers import MediaPipe, Tracker, resolve_tracker
+from handcue.formats.json_frames import points_of
+from handcue.formats.layout import in_tracker_order
+from handcue.formats.tracker_file import described
+from handcue.hand.skeleton import Floats, checked_hand
+from handcue.hand.trackers import CAMERAS, Tracker, resolve_tracker
 from handcue.live.desk import Desk, Handler, Message
 from handcue.live.hub import Hub
 from handcue.live.outbox import Outbox
@@ -89,8 +93,9 @@ class Client:
             raise InputError(f'a frame needs "{missing[0]}"')
         hand, facing = checked_hand(message.get("hand", "right")), message.get("facing")
         tracker = _tracker_of(message)
+        joints, facing = _joints_of(message["joints"], tracker), _point_of(facing)
         with warnings.catch_warnings(record=True, action="always", category=InputWarning) as caught:
-            self._stream.update(tracker, message["joints"], message["time"], hand, facing)
+            self._stream.update(tracker, joints, message["time"], hand, facing)
         for warning in caught:
             self._outbox.send("error", message=str(warning.message), refused=False)
 
@@ -105,8 +110,20 @@ class Client:
 
 
 def _tracker_of(message: Message) -> Tracker:
-    if str(message["tracker"]).lower() != MediaPipe.name:
-        return resolve_tracker(str(message["tracker"]))
+    if isinstance(message["tracker"], dict):
+        return described(message["tracker"])
+    if not (camera := CAMERAS.get(name := str(message["tracker"]).lower())):
+        return resolve_tracker(name)
     if "width" not in message or "height" not in message:
-        raise InputError('mediapipe frames need the image\'s "width" and "height" in pixels')
-    return MediaPipe(message["width"], message["height"], message.get("mirrored", False))
+        raise InputError(f'{name} frames need the image\'s "width" and "height" in pixels')
+    return camera(message["width"], message["height"], message.get("mirrored", False))
+
+
+def _joints_of(value: Any, tracker: Tracker) -> Floats | None:
+    """In any form that a JSON file may have them."""
+    points, names = points_of(value)
+    return points if points is None else in_tracker_order(points, names, tracker)
+
+
+def _point_of(value: Any) -> Any:
+    return points_of([value])[0][0] if isinstance(value, dict) else value  # type: ignore[index]

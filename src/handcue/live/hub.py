@@ -16,6 +16,8 @@ from handcue.hand.event import Event
 from handcue.hand.trackers import Tracker
 from handcue.live.outbox import Outbox
 
+_WATCH_PERIOD_S = 0.3
+
 
 class Hub:
     def __init__(
@@ -28,6 +30,7 @@ class Hub:
     ) -> None:
         self._model, self._only, self._sensitivity = load_model(model), only, sensitivity
         self.file, self.hand_model = file, hand_model
+        self._seen_revision = self._revision()
         self.gestures = self._prepared(self._stored())
         self.recognizer("webxr")  # so that a wrong option shows now
         self.outputs: list[Callable[[Event], None]] = []
@@ -68,19 +71,43 @@ class Hub:
 
     async def change(self, edit: Callable[[Gestures], Gestures]) -> None:
         """A change is on disk before anyone hears of it, so no way of stopping can lose it."""
-
-        def edited() -> Gestures:
-            # From the file, in case a command has changed it meanwhile.
-            gestures = self._prepared(edit(self._stored()))
-            if self._only_with(gestures) == []:
-                raise InputError("that is the last gesture that --only names")
-            self.file.parent.mkdir(parents=True, exist_ok=True)
-            gestures.save(self.file)
-            return gestures
-
+        self.file.parent.mkdir(parents=True, exist_ok=True)
         async with self._changing:
-            gestures = await asyncio.to_thread(edited)
-            self._only, self.gestures = self._only_with(gestures), gestures
+            edited = await asyncio.to_thread(
+                Gestures.edit, self.file, lambda g: self._usable(edit(g))
+            )
+            self._adopt(edited)
+
+    async def watch(self, say: Callable[[str], None]) -> None:
+        """Take up what commands and other servers write to the file, until cancelled."""
+        while True:
+            await asyncio.sleep(_WATCH_PERIOD_S)
+            async with self._changing:
+                if (revision := self._revision()) == self._seen_revision:
+                    continue
+                self._seen_revision = revision
+                try:
+                    stored = await asyncio.to_thread(self._stored)
+                    if not stored.same_as(self.gestures):
+                        self._adopt(await asyncio.to_thread(self._usable, stored))
+                        say(f"{self.file}: changed; it now has {len(stored)} taught gestures")
+                except (InputError, OSError) as error:
+                    say(f"warning: {error}; going on with the gestures as they were")
+
+    def _revision(self) -> tuple[int, ...] | None:
+        try:
+            stat = self.file.stat()
+        except OSError:
+            return None
+        return stat.st_ino, stat.st_mtime_ns, stat.st_size
+
+    def _usable(self, gestures: Gestures) -> Gestures:
+        if self._only_with(gestures) == []:
+            raise InputError("that is the last gesture that --only names")
+        return self._prepared(gestures)
+
+    def _adopt(self, gestures: Gestures) -> None:
+        self._only, self.gestures = self._only_with(gestures), gestures
         for studio in self.studios:
             studio.send("state", **self.state())
 

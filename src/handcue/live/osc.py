@@ -1,6 +1,7 @@
 """Events as OSC messages."""
 
 import contextlib
+import socket
 
 from pythonosc.udp_client import SimpleUDPClient
 
@@ -11,7 +12,10 @@ from handcue.hand.event import Event
 class OscOut:
     def __init__(self, host: str, port: int) -> None:
         try:
-            self._client = SimpleUDPClient(host, port)
+            # A name such as localhost may have both kinds of address. Receivers listen on IPv4.
+            found = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)
+            address = min(found, key=lambda entry: entry[0] != socket.AF_INET)[4]
+            self._client = SimpleUDPClient(str(address[0]), port)
         except (OSError, UnicodeError) as error:
             raise InputError(f"--osc {host}:{port}: {error}") from None
 

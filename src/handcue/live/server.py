@@ -32,9 +32,14 @@ _POLICY = "default-src 'self'; img-src 'self' data:; media-src 'self' blob:; fra
 
 
 async def serve(
-    hub: Hub, gate: Gate, port: int, source: sources.Source | None, ready: Callable[[str], None]
+    hub: Hub,
+    gate: Gate,
+    port: int,
+    source: sources.Source | None,
+    ready: Callable[[str], None],
+    say: Callable[[str], None],
 ) -> None:
-    """Until cancelled. `ready` is given the address."""
+    """Until cancelled. `ready` is given the address, and `say` any news."""
     shared, hub.has_source = Stream(hub, None), source is not None
 
     async def answer(connection: websocket.ServerConnection, request: Request) -> Response | None:
@@ -76,9 +81,11 @@ async def serve(
     async with server:
         host = f"[{gate.host}]" if ":" in gate.host else gate.host
         ready(f"{host}:{next(iter(server.sockets)).getsockname()[1]}")
+        watching = asyncio.create_task(hub.watch(say))
         try:
             await (sources.play(source, shared) if source else server.serve_forever())
         finally:
+            watching.cancel()
             shared.flush()  # or a receiver would hold its last gesture for ever
 
 

@@ -34,6 +34,8 @@ async def camera(index: int, model: Path | None) -> Source:
     from handcue.formats.video.tracking import webcam
 
     sightings = webcam(index, model)
+    first = next(sightings)  # a Mac asks for permission only from the main thread
+    yield first.tracker, first.time, first.hands
     while sighting := await asyncio.to_thread(next, sightings, None):
         yield sighting.tracker, sighting.time, sighting.hands
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from handcue.gestures.recognizer import Recognizer
 from handcue.hand.recording import Recording
 from handcue.hand.skeleton import Floats, Hand
-from handcue.hand.trackers import MediaPipe, Tracker, to_canonical
+from handcue.hand.trackers import Camera, Tracker, to_canonical
 from handcue.live.hub import Hub
 from handcue.live.outbox import Outbox
 
@@ -57,8 +57,8 @@ class Stream:
             return
         self._shown_at, drawn, confidences = time, {}, dict[str, float]()
         # A camera's hands are drawn about the middle of its picture.
-        aspect = tracker.height / tracker.width if isinstance(tracker, MediaPipe) else None
-        shift = -0.5 * np.array(tracker.axis_scale[:2]) if aspect else 0
+        aspect = tracker.height / tracker.width if isinstance(tracker, Camera) else None
+        shift = -0.5 * np.diag(tracker.axes)[:2] if aspect else 0
         for hand, joints in hands.items():
             if joints is not None and np.isfinite(joints).all() and joints.any():
                 drawn[hand] = (to_canonical(joints, tracker)[:, :2] + shift).round(4).tolist()

@@ -7,7 +7,7 @@ import numpy as np
 from handcue.gestures.motion import VELOCITY, Motion, palm_centre
 from handcue.hand.rotation import turn
 from handcue.hand.skeleton import BONES, INDEX, JOINT_COUNT, KNUCKLES, LITTLE, WRIST, Floats
-from handcue.training.batches import RATE
+from handcue.training.batches import RATE, Batch
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class Augmentation:
     jitter_bank: Motion | None = None
     """Ticks of a real tracker's jitter. Without it, a network takes jitter as a sign of the one
     noisy source, and so of no gesture."""
+    walking_share: float = 0.0
+    """The share of streams in which the user walks, of those not near a camera."""
 
 
 def _bone_matrices() -> tuple[Floats, Floats]:
@@ -34,6 +36,7 @@ def _bone_matrices() -> tuple[Floats, Floats]:
     return to_bones, to_joints - palm_centre(to_joints)
 
 
+_NO_DEPTH_SHARE = 0.12  # of cameras
 _TO_BONES, _TO_JOINTS = _bone_matrices()
 _JOINTS = np.eye(JOINT_COUNT)
 _ALONG = _JOINTS[list(KNUCKLES)].mean(0) - _JOINTS[WRIST]
@@ -41,7 +44,8 @@ _ACROSS = _JOINTS[INDEX[0]] - _JOINTS[LITTLE[0]]
 _BONE_TO_PALM = np.array([0.4, 0.4, 0.35, 0.25, *(0.3, 0.5, 0.3, 0.22) * 4])[:, None]
 
 
-def augment(motion: Motion, settings: Augmentation, rng: np.random.Generator) -> Motion:
+def augment(batch: Batch, settings: Augmentation, rng: np.random.Generator) -> Motion:
+    motion, near = batch.motion, batch.nearness[:, 0, 0] > 0
     count, ticks = motion.shape[:2]
     # With time last, each change is one small matrix product for a whole stream.
     pose = np.ascontiguousarray(motion[:, :, :VELOCITY].transpose(0, 2, 3, 1))
@@ -50,6 +54,7 @@ def augment(motion: Motion, settings: Augmentation, rng: np.random.Generator) ->
     wrist = turn(np.radians(rng.normal(0, settings.wrist_degrees, (count, 3))))
     pose = (view @ wrist).astype(np.float32)[:, None] @ pose.reshape(count, JOINT_COUNT, 3, ticks)
     reach = np.exp(rng.normal(0, 0.2, (count, 1, 1)) + rng.normal(0, 0.12, (count, 1, 3)))
+    reach[near] *= rng.uniform(0.65, 1, (near.sum(), 1, 1))  # to stay in the picture
     velocity = (view * reach) @ motion[:, :, VELOCITY].transpose(0, 2, 1)
 
     jitter = np.repeat(rng.uniform(0, 1, (count, 1, 1)) ** 2 * 0.0015, 3, axis=1)
@@ -57,7 +62,10 @@ def augment(motion: Motion, settings: Augmentation, rng: np.random.Generator) ->
     jitter[webcam] *= np.array([[1.5], [1.5], [3.0]])
     # A camera's depth is flattened and tilted, so only the image plane can be relied on.
     depth = rng.normal((0, 0, 0.85), (0.25, 0.2, 0.22), (len(webcam), 3))
+    depth *= rng.random((len(webcam), 1)) >= _NO_DEPTH_SHARE
     pose[webcam, :, 2] = np.einsum("sa,sjat->sjt", depth.clip(max=1.3), pose[webcam])
+    # Apps and data sets often misstate the picture's shape.
+    pose[webcam, :, 1] *= np.exp(rng.normal(0, 0.08, (len(webcam), 1, 1))).astype(np.float32)
     velocity[webcam, 2] *= rng.uniform(0.3, 1.2, (len(webcam), 1))
     # A camera's idea of the hand's size wanders, and so does the depth that comes from it.
     wander = _drift(count, ticks, rng, 0.1, 0.9)[webcam]
@@ -67,6 +75,8 @@ def augment(motion: Motion, settings: Augmentation, rng: np.random.Generator) ->
     pose += noise * (3.5 * jitter[:, None]).astype(np.float32)
     velocity += np.diff(rng.normal(0, 1, (count, 3, ticks + 1))) * jitter * RATE
     velocity += 0.015 * _drift(count, ticks, rng, 0.03, 0.25)  # of an arm, or a worn sensor
+    for row in np.flatnonzero((rng.random(count) < settings.walking_share) & ~near):
+        velocity[row] += _walk(ticks, rng)
 
     changed = np.empty_like(motion)
     changed[:, :, :VELOCITY] = pose.transpose(0, 3, 1, 2)
@@ -75,7 +85,12 @@ def augment(motion: Motion, settings: Augmentation, rng: np.random.Generator) ->
         for row in np.union1d(webcam, np.flatnonzero(rng.random(count) < 0.15)):
             first = rng.integers(len(bank) - ticks)
             changed[row] += rng.uniform(0.2, 1.3) * bank[first : first + ticks]
-    changed[:, 0, VELOCITY] = 0  # as the door gives it for a hand that has just appeared
+    flat = webcam[~depth.any(axis=1)]
+    changed[flat, :, :VELOCITY, 2] = 0
+    changed[np.roll(batch.absent, 1, axis=1) | (batch.age == 0), VELOCITY] = (
+        0  # it has just appeared
+    )
+    changed[batch.absent] = 0
     return changed
 
 
@@ -87,6 +102,20 @@ def _reshape_hands(count: int, bend: float, rng: np.random.Generator) -> Motion:
     # Trackers put the wrist in different places.
     bones[:, ::4] += rng.normal(0, 0.08, (count, 1, 1)) * _ALONG
     return (_TO_JOINTS @ bones).astype(np.float32)
+
+
+def _walk(ticks: int, rng: np.random.Generator) -> Floats:
+    """The velocity, (3, ticks), of someone who sets off and stops, bobbing at each step."""
+    times = np.arange(ticks) / RATE
+    start = rng.uniform(-6, 5)
+    ramps = np.minimum(times - start, start + rng.uniform(3, 14) - times) / rng.uniform(0.5, 1.2)
+    steps = 2 * np.pi * (times * rng.uniform(1.5, 2.1) + rng.random())
+    sway, bob, surge = rng.uniform(0, (0.12, 0.25, 0.15))
+    # Where the heading is only inferred, ahead may seem to be any way.
+    heading = rng.normal(0, rng.choice((0.4, 1.2))) + rng.normal(0, 0.15) * (times - times.mean())
+    ahead = 1 + surge * np.cos(steps)
+    way = ahead * np.sin(heading) + sway * np.sin(steps / 2), bob * np.sin(steps)
+    return np.stack([*way, -ahead * np.cos(heading)]) * ramps.clip(0, 1) * rng.uniform(0.3, 1.5)
 
 
 def _drift(

@@ -1,111 +1,152 @@
 """Training batches: pieces of clips, each at its own speed, spliced into new streams."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from handcue.gestures.motion import MOTION_SHAPE, VELOCITY, Motion
 from handcue.hand.event import Span
 from handcue.hand.skeleton import Floats
 from handcue.hand.synthetic.performer import ease
 from handcue.training.clips import CLIP_RATE, Clip
+from handcue.training.sources import MINING_RATE, Cutter, Source
 from handcue.training.targets import Targets, Vocabulary
 
 RATE = 20
 """Ticks a second of the networks that we train."""
 TICKS = 160
 BATCH = 24
+ABSENT_TICKS = 6
+_SOON_BACK_SHARE = 0.3  # of the hands that leave; the network is not reset for those
+_LEAST_HARDNESS = 1e-3
+_TIGHT_PAUSE_S, _GLIDE_SHARE = 1.0, 0.85
+_SEAM_TICKS = 2 * RATE  # a grab that begins at a seam lasts this long
 
 
 @dataclass(frozen=True)
-class Source:
-    """Clips of one origin, and how often to draw on them."""
+class Batch:
+    """Each array begins with the axes (streams, ticks)."""
 
-    clips: Sequence[Clip]
-    weight: float = 1.0
-    gesture_share: float = 0.7
-    """The share of pieces cut around a gesture; the rest are cut anywhere."""
-    pause_s: float = 3.6
-    """The most that is kept around a gesture, before and after together."""
-    labels: tuple[str, ...] | None = None
-    """The gestures to cut around, if not all."""
+    motion: Motion
+    nearness: Motion
+    age: NDArray[np.int64]
+    """Ticks since the hand came into view after a long absence."""
+    absent: NDArray[np.bool_]
+    bins: NDArray[np.int64]
+    """Where each tick came from, as an index into the hardness; -1 for one that was made up."""
+    targets: Targets
 
 
-class _Cutter:
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        # With little room around the gestures, a seam needs ticks of its own.
-        self.glide_share = 0.85 if source.pause_s < 1 else 0.0
-        by_label: dict[str, list[tuple[Clip, Span]]] = defaultdict(list)
-        for clip in source.clips:
-            for span in clip.spans:
-                if source.labels is None or span.label in source.labels:
-                    by_label[span.label].append((clip, span))
-        self._examples = list(by_label.values())
-        self._ends = np.cumsum([clip.duration for clip in source.clips])
-
-    def cut(self, rng: np.random.Generator) -> tuple[Clip, float, float]:
-        """A clip and a stretch of it that cuts no gesture in two."""
-        if self._examples and rng.random() < self._source.gesture_share:
-            examples = self._examples[rng.integers(len(self._examples))]
-            clip, span = examples[rng.integers(len(examples))]
-            pause = self._source.pause_s
-            start = span.start - 0.55 * pause * rng.random() ** 1.5
-            end = span.end + pause * rng.uniform(0.05, 0.45)
-        else:
-            index = np.searchsorted(self._ends, rng.random() * self._ends[-1])
-            clip, length = self._source.clips[index], rng.uniform(2.5, 6)
-            start = rng.uniform(-0.5, max(clip.duration - length + 0.5, 0))
-            end = start + length
-        for span in clip.spans:
-            start = span.start - 0.2 if span.start < start < span.end else start
-            end = span.end + 0.2 if span.start < end < span.end else end
-        return clip, max(start, 0), min(end, clip.duration)
+def initial_hardness(sources: Sequence[Source]) -> Motion:
+    return np.full(sum(sum(source.bins) for source in sources), _LEAST_HARDNESS, np.float32)
 
 
 class Batches:
-    def __init__(self, sources: Sequence[Source], vocabulary: Vocabulary) -> None:
-        self._cutters = [_Cutter(source) for source in sources]
+    def __init__(self, sources: Sequence[Source], vocabulary: Vocabulary, hardness: Motion) -> None:
+        self._first_bins = np.cumsum([0, *(sum(source.bins) for source in sources)])
+        parts = np.split(hardness, self._first_bins[1:-1])
+        self._cutters = [Cutter(*pair) for pair in zip(sources, parts, strict=True)]
         weights = np.cumsum([source.weight for source in sources])
         self._shares = weights / weights[-1]
-        self._vocabulary = vocabulary
+        self._vocabulary, self._hardness = vocabulary, hardness
 
-    def draw(self, rng: np.random.Generator) -> tuple[Motion, Targets]:
-        motion = np.empty((BATCH, TICKS, *MOTION_SHAPE), np.float32)
-        targets = Targets(BATCH, TICKS, self._vocabulary, RATE)
-        for row in range(BATCH):
-            # One source to a row: a hand does not change its tracker in mid-stream.
-            cutter = self._cutters[np.searchsorted(self._shares, rng.random())]
-            marks: list[Span] = []
-            filled, travel = 0, np.zeros(3)
-            while filled < TICKS:
-                clip, start, end = cutter.cut(rng)
-                times = _warped_times(start, end, rng)
-                piece = _resample(clip.motion, times)
-                last_travel, travel = travel, piece[:, VELOCITY].sum(axis=0) / RATE
-                gliding = filled and rng.random() < cutter.glide_share
-                if gliding:
-                    way = -(last_travel + travel) / 2 * (rng.random() < 0.7)
-                    glide = _glide(motion[row, filled - 1], piece[0], way, rng)[: TICKS - filled]
-                    motion[row, filled : filled + len(glide)] = glide
-                    filled += len(glide)
-                piece, spans = piece[: TICKS - filled], _move(clip.spans, times, filled)
-                if filled and not gliding:
-                    lead = spans[0].start * RATE - filled if spans else TICKS
-                    _ease_from(motion[row, filled - 1], piece, min(rng.uniform(4, 12), lead + 2))
-                motion[row, filled : filled + len(piece)] = piece
-                ticks = np.minimum(times[: len(piece)] * CLIP_RATE, len(clip.motion) - 1).astype(
-                    int
-                )
-                for label, unsure in clip.unsure.items():
-                    targets.excuse(row, label, filled, unsure[ticks])
-                marks += spans
-                filled += len(piece)
-            for span in marks:
-                targets.mark(row, span)
-        return motion, targets
+    def draw(self, rng: np.random.Generator) -> Batch:
+        batch = Batch(
+            np.empty((BATCH, TICKS, *MOTION_SHAPE), np.float32),
+            np.zeros((BATCH, TICKS, 1), np.float32),
+            np.tile(np.arange(TICKS), (BATCH, 1)),
+            np.zeros((BATCH, TICKS), bool),
+            np.full((BATCH, TICKS), -1),
+            Targets(BATCH, TICKS, self._vocabulary, RATE),
+        )
+        # One source to a row, since a hand does not change its tracker in mid-stream. Evenly
+        # spaced draws give each batch nearly the same mix.
+        draws = (np.arange(BATCH) + rng.random()) / BATCH
+        for row, origin in enumerate(np.searchsorted(self._shares, draws)):
+            self._splice(batch, row, origin, rng)
+        return batch
+
+    def remember(self, batch: Batch, false_readings: Motion) -> None:
+        """Take each tick's highest false reading, so that later batches return to the worst."""
+        recorded = batch.bins >= 0
+        bins = batch.bins[recorded]
+        # Halved, not replaced: the same stretch may fire again under another augmentation.
+        self._hardness[bins] = np.maximum(self._hardness[bins] / 2, _LEAST_HARDNESS)
+        np.maximum.at(self._hardness, bins, false_readings[recorded])
+
+    def _splice(self, batch: Batch, row: int, origin: int, rng: np.random.Generator) -> None:
+        cutter, motion, targets = self._cutters[origin], batch.motion[row], batch.targets
+        source = cutter.source
+        if rng.random() < source.near_share:
+            batch.nearness[row] = min(rng.uniform(0.4, 1.6), 1)
+        filled, travel, leaves = 0, np.zeros(3), True
+        marks: list[Span] = []
+        for index, start, end in _endless_cuts(cutter, rng):
+            clip, appears, leaves = source.clips[index], leaves, rng.random() < source.restart_share
+            piece, times, absent = resampled(clip, _warped_times(start, end, rng), leaves)
+            last_travel, travel = travel, piece[:, VELOCITY].sum(axis=0) / RATE
+            for label in () if appears else source.seam_labels:
+                targets.excuse(row, label, filled, np.ones(_SEAM_TICKS, bool)[: TICKS - filled])
+            if appears:
+                if rng.random() >= _SOON_BACK_SHARE:
+                    batch.age[row, filled:] = np.arange(TICKS - filled)
+                piece[0, VELOCITY] = 0
+                while marks:  # and end with the hand's absence
+                    targets.mark(row, marks.pop())
+                targets.clear(row, filled)
+            elif source.pause_s < _TIGHT_PAUSE_S and rng.random() < _GLIDE_SHARE:
+                # With little room around the gestures, a seam needs ticks of its own.
+                way = -(last_travel + travel) / 2 * (rng.random() < 0.7)
+                glide = _glide(motion[filled - 1], piece[0], way, rng)[: TICKS - filled]
+                motion[filled : filled + len(glide)] = glide
+                filled += len(glide)
+            else:
+                spans = _move(clip.spans, times, 0)
+                lead = spans[0].start * RATE if spans else TICKS
+                _ease_from(motion[filled - 1], piece, min(rng.uniform(4, 12), lead + 2))
+            marks += _move(clip.spans, times, filled)
+            for window in _move(clip.windows, times, filled):
+                targets.expect(row, window, filled + len(piece))
+            placed = slice(filled, min(filled + len(piece), TICKS))
+            motion[placed], batch.absent[row, placed] = (
+                piece[: TICKS - filled],
+                absent[: TICKS - filled],
+            )
+            times = times[: TICKS - filled].clip(max=clip.duration)
+            first_bin = self._first_bins[origin] + cutter.first_bins[index]
+            batch.bins[row, placed] = first_bin + (times * MINING_RATE).astype(int)
+            ticks = (times * CLIP_RATE).astype(int)
+            for label, unsure in clip.unsure.items():
+                targets.excuse(row, label, filled, unsure[ticks])
+            if (filled := placed.stop) == TICKS:
+                break
+        for span in marks:
+            targets.mark(row, span)
+        targets.weights[row] *= source.trust
+
+
+def resampled(clip: Clip, times: Floats, leaves: bool) -> tuple[Motion, Floats, NDArray[np.bool_]]:
+    """A clip's ticks at these times, the times, and where the hand is absent.
+
+    As in live use, an absence takes `ABSENT_TICKS` however long it is. With `leaves`, one follows.
+    """
+    absent = np.zeros(len(times), bool)
+    if clip.absent is not None:
+        absent = clip.absent[(times.clip(max=clip.duration) * CLIP_RATE).astype(int)]
+        repeats = np.where(absent, ABSENT_TICKS * np.diff(absent, prepend=False), 1)
+        times, absent = times.repeat(repeats), absent.repeat(repeats)
+    if leaves and not absent[-1]:
+        times = np.append(times, [times[-1]] * ABSENT_TICKS)
+        absent = np.append(absent, [True] * ABSENT_TICKS)
+    # Times must rise, so that a gesture that ends as the hand goes is due at its first absent tick.
+    return _resample(clip.motion, times), times + 1e-6 * np.arange(len(times)), absent
+
+
+def _endless_cuts(cutter: Cutter, rng: np.random.Generator) -> Iterator[tuple[int, float, float]]:
+    while True:
+        yield from cutter.cuts(5, rng)
 
 
 def _warped_times(start: float, end: float, rng: np.random.Generator) -> Motion:

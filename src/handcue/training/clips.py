@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from handcue.formats.datasets import Stream
 from handcue.gestures.model import mirrored_label
-from handcue.gestures.motion import Motion, MotionStream
+from handcue.gestures.motion import VELOCITY, Motion, MotionStream
 from handcue.hand.event import Span
+from handcue.hand.recording import Recording
+from handcue.hand.skeleton import Hand
 
 CLIP_RATE = 40
 """Twice the network's rate, so that changing a clip's speed blurs it little."""
@@ -19,29 +21,31 @@ TAIL_S = 0.35
 
 @dataclass(frozen=True)
 class Clip:
-    """Unbroken tracking of one hand. Spans are seconds from its first tick."""
+    """Tracking of one hand. Spans are seconds from its first tick."""
 
     motion: Motion
     spans: tuple[Span, ...] = ()
     """A span's `announced`, if given, is when the network should be sure of it."""
     unsure: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
     """The ticks where a label may or may not apply, so that neither answer is penalised."""
+    windows: tuple[Span, ...] = ()
+    """Each holds a gesture somewhere, whose start and end are not known."""
+    absent: NDArray[np.bool_] | None = None
+    """The ticks at which the hand is lost, if there are any. It stands still meanwhile."""
 
     @property
     def duration(self) -> float:
         return (len(self.motion) - 1) / CLIP_RATE
 
 
-def clips_of(stream: Stream, unsure: Iterable[Span] = ()) -> Iterator[Clip]:
+def clips_of(stream: Stream, unsure: Iterable[Span] = (), gap_s: float = 0) -> Iterator[Clip]:
+    """A clip goes on through an absence of up to `gap_s`."""
     spans = [span for span in stream.spans if span.end > span.start]
     unsure = list(unsure)
     for hand in stream.recording.hands:
         recording = stream.recording.of_hand(hand)
-        door = MotionStream(recording.tracker, hand, CLIP_RATE)
-        for run, motion in door.feed(recording.joints, recording.times.tolist(), recording.facing):
-            if len(motion) < CLIP_RATE // 4:
-                continue
-            first, last = run.times[0], run.times[-1]
+        for first, clip in _stretches(recording, hand, gap_s):
+            last = first + clip.duration
             known: list[Span] = []
             doubtful: list[Span] = []
             for span in spans + unsure:
@@ -53,9 +57,33 @@ def clips_of(stream: Stream, unsure: Iterable[Span] = ()) -> Iterator[Clip]:
                 moved = Span(label, start - first, end - first, due)
                 mostly_seen = end - start > 0.7 * (span.end - span.start)
                 (known if mostly_seen and span not in unsure else doubtful).append(moved)
-            clip = Clip(motion, tuple(sorted(known, key=lambda span: span.start)))
+            clip = replace(clip, spans=tuple(sorted(known, key=lambda span: span.start)))
             doubtful = [replace(span, end=span.end + TAIL_S) for span in doubtful]
             yield replace(clip, unsure=ticks_by_label(clip, doubtful))
+
+
+def _stretches(recording: Recording, hand: Hand, gap_s: float) -> Iterator[tuple[float, Clip]]:
+    """Each with the time of its first tick."""
+    stream = MotionStream(recording.tracker, hand, CLIP_RATE)
+    groups: list[list[tuple[float, Motion]]] = []
+    reach = -np.inf
+    for run, motion, _ in stream.feed(recording.joints, recording.times.tolist(), recording.facing):
+        if run.times:
+            groups += [[]] * (run.times[0] > reach)
+            groups[-1].append((run.times[0], motion))
+            reach = -np.inf if run.jumped else run.times[-1] + gap_s
+    for group in groups:
+        first, parts, absent = group[0][0], [group[0][1]], [False] * len(group[0][1])
+        for start, motion in group[1:]:
+            gap = parts[-1][-1:].repeat(round((start - first) * CLIP_RATE) - len(absent), axis=0)
+            gap[:, VELOCITY] = 0
+            parts += [gap, motion]
+            absent += [True] * len(gap) + [False] * len(motion)
+        if len(absent) >= CLIP_RATE // 4:
+            yield (
+                first,
+                Clip(np.concatenate(parts), absent=np.array(absent) if any(absent) else None),
+            )
 
 
 def during(clip: Clip, spans: Iterable[Span], label: str | None = None) -> NDArray[np.bool_]:
@@ -81,6 +109,20 @@ def joint_speed(motion: Motion) -> Motion:
 
 def renamed(clip: Clip, names: dict[str, str]) -> Clip:
     """The clip under another set of labels, without those that `names` lacks."""
-    spans = tuple(replace(s, label=names[s.label]) for s in clip.spans if s.label in names)
+    spans, windows = (
+        tuple(replace(s, label=names[s.label]) for s in group if s.label in names)
+        for group in (clip.spans, clip.windows)
+    )
     unsure = {names[label]: mask for label, mask in clip.unsure.items() if label in names}
-    return Clip(clip.motion, spans, unsure)
+    return replace(clip, spans=spans, unsure=unsure, windows=windows)
+
+
+def with_doubts(clip: Clip, masks: dict[str, NDArray[np.bool_]]) -> Clip:
+    more = {label: mask | clip.unsure.get(label, False) for label, mask in masks.items()}
+    return replace(clip, unsure=clip.unsure | more)
+
+
+def loosely_labelled(clip: Clip) -> Clip:
+    """The clip with its spans taken as windows."""
+    around = [replace(span, end=span.end + TAIL_S) for span in clip.spans]
+    return replace(with_doubts(clip, ticks_by_label(clip, around)), spans=(), windows=clip.spans)

@@ -19,17 +19,19 @@ class _Streaming(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, motion: Tensor, previous: Tensor, history: Tensor) -> tuple[Tensor, ...]:
-        heads, previous, history = self.network(motion, previous, history)
+    def forward(
+        self, motion: Tensor, nearness: Tensor, previous: Tensor, history: Tensor
+    ) -> tuple[Tensor, ...]:
+        heads, previous, history = self.network(motion, nearness, previous, history)
         logits, timing, _ = torch.split(heads, [1, 2, 1], 1)
         return torch.cat([torch.sigmoid(logits), timing], 1), previous, history
 
 
 def export(network: Network, info: ModelInfo) -> bytes:
     streaming = _Streaming(copy.deepcopy(network).cpu())
-    examples = torch.zeros(40, *MOTION_SHAPE), *streaming.network.initial_state()
-    inputs = dict(zip(INPUTS, examples, strict=True))
-    return to_onnx(streaming, inputs, OUTPUTS, {GESTURE_KEY: info.to_json()})
+    ticks = torch.zeros(40, *MOTION_SHAPE), torch.zeros(40, 1)
+    inputs = dict(zip(INPUTS, (*ticks, *streaming.network.initial_state()), strict=True))
+    return to_onnx(streaming, inputs, OUTPUTS, {GESTURE_KEY: info.to_json()}, timed=len(ticks))
 
 
 def to_onnx(
@@ -39,9 +41,10 @@ def to_onnx(
     notes: dict[str, str],
     time_axis: int = 0,
     keep_names: bool = False,
+    timed: int = 1,
 ) -> bytes:
-    """The first input takes any number of ticks. `keep_names` leaves the weights as they are in
-    PyTorch, so that training can go on from the file."""
+    """The first `timed` inputs take any number of ticks. `keep_names` leaves the weights as they
+    are in PyTorch, so that training can go on from the file."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
@@ -49,7 +52,7 @@ def to_onnx(
             tuple(inputs.values()),
             input_names=list(inputs),
             output_names=outputs,
-            dynamic_shapes=({time_axis: "ticks"}, *[None] * (len(inputs) - 1)),
+            dynamic_shapes=[{time_axis: "ticks"}] * timed + [None] * (len(inputs) - timed),
             opset_version=18,
             dynamo=True,
             optimize=not keep_names,

@@ -22,11 +22,12 @@ _REACHES = (
     (INDEX[0], THUMB[-1]),
 )
 _VECTORS = 3 + len(_REACHES) + len(_BONES)
-FEATURE_COUNT = 3 * _VECTORS + len(_REACHES) + 9 + 3 * (len(TIPS) + 1)
+FEATURE_COUNT = 3 * _VECTORS + len(_REACHES) + 9 + 3 * (len(TIPS) + 1) + 1
 
 
 class Features(nn.Module):
-    """Directions in the palm's frame, fingertip distances, the palm's axes and its velocity.
+    """Directions in the palm's frame, fingertip distances, the palm's axes, its velocity and
+    its nearness.
 
     A live step pays for each operator, so everything linear is one matrix product.
     """
@@ -53,7 +54,7 @@ class Features(nn.Module):
         cross_terms = torch.cat([torch.eye(3), -torch.eye(3)])
         self.register_buffer("cross_terms", cross_terms, persistent=False)
 
-    def forward(self, motion: Tensor) -> Tensor:
+    def forward(self, motion: Tensor, nearness: Tensor) -> Tensor:
         along, across, vectors, room = torch.split(
             motion.flatten(-2) @ self.linear, self.part_sizes, -1
         )
@@ -63,4 +64,4 @@ class Features(nn.Module):
         directions = vectors / lengths
         axes = directions[..., :3, :]
         parts = (directions @ axes.mT, lengths[..., 3 : 3 + len(_REACHES), :], axes)
-        return torch.cat([*(part.flatten(-2) for part in parts), room], -1)
+        return torch.cat([*(part.flatten(-2) for part in parts), room, nearness], -1)

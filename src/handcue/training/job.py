@@ -2,26 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from handcue.formats.datasets import Dataset
 from handcue.gestures.model import Model, ModelInfo
 from handcue.scoring.evaluate import evaluate, summary
 from handcue.training.augment import augment
-from handcue.training.batches import BATCH, RATE, Batches
+from handcue.training.batches import ABSENT_TICKS, BATCH, RATE, Batches, initial_hardness
+from handcue.training.boundaries import find_boundaries, with_boundaries
 from handcue.training.export import export
 from handcue.training.lessons import Lesson
 from handcue.training.loop import Job, Trainer
+from handcue.training.loss import spotting_loss
 from handcue.training.network import Network
 
 _PEAK_RATE = 3e-3
 _WEIGHT_DECAY = 0.1
-_COVERAGE = 0.7
+_BOUNDARIES_AFTER = 0.35  # of a stage, by when the network finds most gestures in their windows
 
 
 @dataclass(frozen=True)
@@ -36,25 +36,20 @@ def train(stages: Sequence[Stage], job: Job, data: str) -> None:
     """Write a model to the job's output. `data` says in words what it was trained on."""
     vocabulary = stages[-1].lesson.vocabulary
     torch.manual_seed(job.seed)
-    network = Network(len(vocabulary.labels))
-    trainer = Trainer(network, job, sum(stage.steps for stage in stages), _recipe(stages), data)
+    network = Network(len(vocabulary.labels), stages[-1].lesson.width)
+    hidden = [w for name, w in network.named_parameters() if w.ndim == 2 and "head" not in name]
+    steps, for_muon = sum(stage.steps for stage in stages), hidden * stages[-1].lesson.muon
+    trainer = Trainer(network, job, steps, _recipe(stages), data, for_muon)
 
     def exported() -> bytes:
         labels, poses, optional = vocabulary.labels, vocabulary.poses, vocabulary.optional
-        info = ModelInfo(labels, RATE, stages[-1].lesson.decoder, poses, optional, trainer.about)
+        lesson = stages[-1].lesson
+        absent_ticks = ABSENT_TICKS * any(source.restart_share for source in lesson.sources)
+        info = ModelInfo(labels, RATE, lesson.decoder, poses, optional, trainer.about, absent_ticks)
         return export(network, info)
 
-    def loss_of(lesson: Lesson, batches: Batches, rng: np.random.Generator) -> Tensor:
-        motion, targets = batches.draw(rng)
-        arrays = augment(motion, lesson.augmentation, rng), targets.values, targets.weights
-        inputs, values, weights = (torch.from_numpy(a).to(trainer.device) for a in arrays)
-        if trainer.step == 0:
-            network.fit_input_scale(inputs)
-        heads, _, _ = network(inputs, *network.initial_state(BATCH), trainer.dtype)
-        return _loss(heads, values, weights)
-
-    for stage in stages:
-        loss = partial(loss_of, stage.lesson, Batches(stage.lesson.sources, vocabulary))
+    for number, stage in enumerate(stages):
+        loss = _StageLoss(stage, trainer, network, number, sum(s.steps for s in stages[:number]))
         if trainer.run(loss, stage.steps, _PEAK_RATE, _WEIGHT_DECAY) and stage.validation:
             figures = summary(evaluate(stage.validation, Model(exported())))
             trainer.about["validation"] = f"{stage.validation.description} {figures}"
@@ -62,24 +57,45 @@ def train(stages: Sequence[Stage], job: Job, data: str) -> None:
     trainer.finish(exported)
 
 
+class _StageLoss:
+    """Draws a stage's batches, from data that the network itself helps to label and to choose."""
+
+    def __init__(
+        self, stage: Stage, trainer: Trainer, network: Network, number: int, first_step: int
+    ) -> None:
+        self._lesson, self._trainer, self._network = stage.lesson, trainer, network
+        self._boundary_step = first_step + round(_BOUNDARIES_AFTER * stage.steps)
+        self._boundary_note = f"boundaries {number}"
+        hardness = torch.from_numpy(initial_hardness(stage.lesson.sources))
+        self._hardness = trainer.notes.setdefault(f"hardness {number}", hardness).numpy()
+        self._batches = self._new_batches()
+
+    def __call__(self, rng: np.random.Generator) -> Tensor:
+        lesson, trainer, network = self._lesson, self._trainer, self._network
+        if trainer.step == self._boundary_step:
+            found = find_boundaries(network, lesson.sources, lesson.vocabulary)
+            trainer.notes[self._boundary_note] = torch.from_numpy(found)
+            self._batches = self._new_batches()
+        batch = self._batches.draw(rng)
+        near = batch.nearness * ~batch.absent[..., None]
+        arrays = augment(batch, lesson.augmentation, rng), near, batch.age
+        motion, nearness, age = (torch.from_numpy(a).to(trainer.device) for a in arrays)
+        if trainer.step == 0:
+            network.fit_input_scale(motion)
+        heads, _, _ = network(motion, nearness, *network.initial_state(BATCH), age, trainer.dtype)
+        loss, false_readings = spotting_loss(heads, batch.targets, lesson.peak_weight)
+        self._batches.remember(batch, false_readings)
+        return loss
+
+    def _new_batches(self) -> Batches:
+        sources = self._lesson.sources
+        if (found := self._trainer.notes.get(self._boundary_note)) is not None:
+            sources = with_boundaries(sources, found.numpy())
+        return Batches(sources, self._lesson.vocabulary, self._hardness)
+
+
 def _recipe(stages: Sequence[Stage]) -> Iterator[object]:
     for stage in stages:
         yield stage.steps, stage.lesson.vocabulary
         for clip in (clip for source in stage.lesson.sources for clip in source.clips):
-            yield from (clip.spans, clip.motion[::50])
-
-
-def _loss(heads: Tensor, values: Tensor, weights: Tensor) -> Tensor:
-    confidence, under_way = (
-        functional.binary_cross_entropy_with_logits(
-            heads[:, :, head], values[:, :, head], weights[:, :, head], reduction="sum"
-        )
-        for head in (0, 3)
-    )
-    timing, true_timing = heads[:, :, 1:3], values[:, :, 1:3]
-    errors = functional.smooth_l1_loss(timing, true_timing, reduction="none", beta=0.03)
-    # Cutting a gesture short costs more than overshooting, so spans widen where they are unsure.
-    short = (timing < true_timing) ^ torch.tensor([[False], [True]], device=heads.device)
-    errors = errors * torch.where(short, 2 * _COVERAGE, 2 * (1 - _COVERAGE))
-    total = confidence + 0.5 * under_way + 1.5 * (errors * weights[:, :, 1:3]).sum()
-    return total / (heads.shape[0] * heads.shape[1])
+            yield from (clip.spans, clip.windows, clip.motion[::50])

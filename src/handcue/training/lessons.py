@@ -12,10 +12,11 @@ from handcue.gestures.decoder import DecoderSettings
 from handcue.hand.event import Span
 from handcue.hand.synthetic import GESTURES
 from handcue.training.augment import Augmentation
-from handcue.training.batches import Source
-from handcue.training.clips import Clip, clips_of, renamed, ticks_by_label
+from handcue.training.clips import Clip, clips_of, renamed, ticks_by_label, with_doubts
 from handcue.training.corpus.shapes import last_until_release
 from handcue.training.corpus.synthetic import synthetic_clips
+from handcue.training.network import WIDTH
+from handcue.training.sources import Source
 from handcue.training.targets import POSE_WAIT_S, Vocabulary, infer_vocabulary
 
 # Chosen on held-out training streams. SHREC'22 has no brief gestures, and rejects overlong spans.
@@ -37,6 +38,11 @@ class Lesson:
     vocabulary: Vocabulary
     augmentation: Augmentation
     decoder: DecoderSettings
+    width: int = WIDTH
+    peak_weight: float = 0.0
+    """The cost, in ticks, of the highest false reading in a stretch. One is enough to fire."""
+    muon: bool = False
+    """Whether Muon trains the hidden matrices. It learns more a step than AdamW does."""
 
 
 def vocabulary_of(dataset: Dataset) -> Vocabulary:
@@ -102,12 +108,8 @@ def _without_fleeting_poses(clip: Clip, vocabulary: Vocabulary) -> Clip:
         if span.label in vocabulary.poses and span.end - span.start < POSE_WAIT_S
     ]
     doubts = [replace(span, end=span.end + 3) for span in fleeting]
-    unsure = {
-        label: ticks | clip.unsure.get(label, False)
-        for label, ticks in ticks_by_label(clip, doubts).items()
-    }
     spans = tuple(span for span in clip.spans if span not in fleeting)
-    return Clip(clip.motion, spans, clip.unsure | unsure)
+    return replace(with_doubts(clip, ticks_by_label(clip, doubts)), spans=spans)
 
 
 def _borrowed(extra: Dataset, dataset: Dataset, vocabulary: Vocabulary) -> list[Clip]:

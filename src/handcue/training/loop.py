@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,14 +35,23 @@ class Trainer:
     """Each step depends only on the seed and its number, so a resumed run is the same run.
 
     Build the network after `torch.manual_seed`. `recipe` is whatever else the result depends on.
+    AdamW trains the weights, but for the matrices that are `for_muon`.
     """
 
     def __init__(
-        self, network: nn.Module, job: Job, steps: int, recipe: Iterable[object], data: str
+        self,
+        network: nn.Module,
+        job: Job,
+        steps: int,
+        recipe: Iterable[object],
+        data: str,
+        for_muon: Sequence[Tensor] = (),
     ) -> None:
         self.step = self._planned = 0
         self.about: dict[str, Any] = {"data": data, "seed": job.seed, "steps": steps}
         """How the model was made, for its metadata. Additions survive an interruption."""
+        self.notes: dict[str, Tensor] = {}
+        """What a run finds out about its data on the way. It too survives an interruption."""
         self.device = _open_device(job.device)
         self.dtype = _fastest_dtype(self.device)
         self._job, self._steps, self._network = job, steps, network.to(self.device)
@@ -55,8 +64,13 @@ class Trainer:
                 self._objective, find_unused_parameters=True
             )
         self._weights = list(network.parameters())
-        groups = [{"params": [w for w in self._weights if (w.ndim > 1) == big]} for big in (1, 0)]
-        self._optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0, fused=True)
+        others = [w for w in self._weights if not any(w is matrix for matrix in for_muon)]
+        groups = [{"params": [w for w in others if (w.ndim > 1) == big]} for big in (1, 0)]
+        self._optimizers: list[torch.optim.Optimizer] = [
+            torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0, fused=True)
+        ]
+        if for_muon:
+            self._optimizers.append(torch.optim.Muon(for_muon, adjust_lr_fn="match_rms_adamw"))
         self._checkpoint = Checkpoint(job.output, fingerprint([self.about, *recipe]))
         if saved := self._checkpoint.load():
             self._restore(*saved)
@@ -70,7 +84,8 @@ class Trainer:
         already past them. Only the weights that the loss reaches change."""
         first, self._planned = self._planned, self._planned + steps
         self._objective.loss_of = loss_of
-        self._optimizer.param_groups[0]["weight_decay"] = weight_decay
+        for optimizer in self._optimizers:
+            optimizer.param_groups[0]["weight_decay"] = weight_decay
         self._network.train()
         while self.step < self._planned:
             rng = np.random.default_rng([self._job.seed, self.step, self._rank])
@@ -79,12 +94,13 @@ class Trainer:
             if not loss.isfinite():
                 raise InputError(f"training broke down at step {self.step + 1}; try another --seed")
             done = (self.step - first + 0.5) / steps
-            for group in self._optimizer.param_groups:
+            for group in (group for one in self._optimizers for group in one.param_groups):
                 group["lr"] = rate * min(done / _WARM_UP, 0.5 + 0.5 * math.cos(math.pi * done))
-            self._optimizer.zero_grad()
+            self._network.zero_grad()
             loss.backward()
             nn.utils.clip_grad_norm_(self._weights, 1.0)
-            self._optimizer.step()
+            for optimizer in self._optimizers:
+                optimizer.step()
             self.step += 1
             if not self._rank:
                 self._checkpoint.save_if_due(self._tensors, self.about)
@@ -101,8 +117,10 @@ class Trainer:
 
     def _tensors(self) -> dict[str, Tensor]:
         tensors = {f"network/{name}": value for name, value in self._network.state_dict().items()}
-        for index, moments in self._optimizer.state_dict()["state"].items():
-            tensors |= {f"{index}/{name}": value for name, value in moments.items()}
+        for number, optimizer in enumerate(self._optimizers):
+            for index, moments in optimizer.state_dict()["state"].items():
+                tensors |= {f"{number} {index}/{name}": value for name, value in moments.items()}
+        tensors |= {f"notes/{name}": value for name, value in self.notes.items()}
         tensors["progress/step"] = torch.tensor(self.step)
         return {name: value.contiguous() for name, value in tensors.items()}
 
@@ -113,9 +131,11 @@ class Trainer:
             groups.setdefault(group, {})[name] = value
         self.step = int(groups.pop("progress")["step"])
         self.about |= about
+        self.notes = groups.pop("notes", {})
         self._network.load_state_dict(groups.pop("network"))
-        moments = {int(index): values for index, values in groups.items()}
-        self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
+        for number, optimizer in enumerate(self._optimizers):
+            own = {int(key[2:]): values for key, values in groups.items() if key[0] == str(number)}
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": own})
 
 
 class _Objective(nn.Module):

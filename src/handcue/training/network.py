@@ -13,18 +13,19 @@ HEADS = 4
 
 
 class Block(nn.Module):
-    def __init__(self, dilation: int) -> None:
+    def __init__(self, width: int, dilation: int) -> None:
         super().__init__()
         self.dilation = dilation
-        self.norm = nn.LayerNorm(WIDTH)
-        self.taps = nn.Linear(3 * WIDTH, WIDTH)
-        self.mix = nn.Linear(WIDTH, WIDTH, bias=False)
+        self.norm = nn.LayerNorm(width)
+        self.taps = nn.Linear(3 * width, width)
+        self.mix = nn.Linear(width, width, bias=False)
 
-    def forward(self, hidden: Tensor, history: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, hidden: Tensor, history: Tensor, age: Tensor | None) -> tuple[Tensor, Tensor]:
         step = self.dilation
         now = self.norm(hidden)
         known = torch.cat([history, now], -2)
-        taps = torch.cat([known[..., : -2 * step, :], known[..., step:-step, :], now], -1)
+        older = _if_seen(known[..., : -2 * step, :], age, 2 * step)
+        taps = torch.cat([older, _if_seen(known[..., step:-step, :], age, step), now], -1)
         active = drop_channels(torch.relu(self.taps(taps)), 0.1, self.training)
         # One operator in the exported graph, where a product and a sum would be two.
         mixed = torch.addmm(hidden.flatten(0, -2), active.flatten(0, -2), self.mix.weight.T)
@@ -32,21 +33,24 @@ class Block(nn.Module):
 
 
 class Network(nn.Module):
-    """Takes any number of ticks with the state after the ticks before them; zeros to begin."""
+    """Takes any number of ticks with the state after the ticks before them; zeros to begin.
+
+    In training, `age` counts the ticks since the hand appeared, so that it can do so in mid-stream.
+    """
 
     scale: Tensor
     shift: Tensor
 
-    def __init__(self, label_count: int) -> None:
+    def __init__(self, label_count: int, width: int = WIDTH) -> None:
         super().__init__()
         self.features = Features()
         self.register_buffer("scale", torch.ones(2 * FEATURE_COUNT))
         self.register_buffer("shift", torch.zeros(2 * FEATURE_COUNT))
-        self.embed = nn.Linear(2 * FEATURE_COUNT, WIDTH)
-        self.project = nn.Linear(WIDTH, WIDTH)
-        self.blocks = nn.ModuleList(Block(dilation) for dilation in DILATIONS)
-        self.norm = nn.LayerNorm(WIDTH)
-        self.head = nn.Linear(WIDTH, HEADS * label_count)
+        self.embed = nn.Linear(2 * FEATURE_COUNT, width)
+        self.project = nn.Linear(width, width)
+        self.blocks = nn.ModuleList(Block(width, dilation) for dilation in DILATIONS)
+        self.norm = nn.LayerNorm(width)
+        self.head = nn.Linear(width, HEADS * label_count)
         with torch.no_grad():
             self.head.weight *= 0.1
             # Any one gesture is rare, and starting from that saves many steps.
@@ -54,19 +58,26 @@ class Network(nn.Module):
 
     def initial_state(self, *batch: int) -> tuple[Tensor, Tensor]:
         previous = self.scale.new_zeros(*batch, 1, FEATURE_COUNT)
-        return previous, self.scale.new_zeros(*batch, 2 * sum(DILATIONS), WIDTH)
+        return previous, self.scale.new_zeros(*batch, 2 * sum(DILATIONS), self.head.in_features)
 
     @torch.no_grad()
     def fit_input_scale(self, motion: Tensor) -> None:
-        inputs, _ = self._inputs(motion, self.initial_state(len(motion))[0])
+        nearness = torch.rand_like(motion[..., 0, :1])  # its whole range, which a batch may lack
+        inputs, _ = self._inputs(motion, nearness, self.initial_state(len(motion))[0], None)
         inputs = inputs[:, 1:].flatten(0, 1)
         self.scale[:] = 0.5 / (inputs.std(0) + 1e-3)
         self.shift[:] = -inputs.mean(0) * self.scale
 
     def forward(
-        self, motion: Tensor, previous: Tensor, history: Tensor, dtype: torch.dtype = torch.float32
+        self,
+        motion: Tensor,
+        nearness: Tensor,
+        previous: Tensor,
+        history: Tensor,
+        age: Tensor | None = None,
+        dtype: torch.dtype = torch.float32,
     ) -> tuple[Tensor, Tensor, Tensor]:
-        inputs, previous = self._inputs(motion, previous)
+        inputs, previous = self._inputs(motion, nearness, previous, age)
         # Bounded, so that a tracking glitch cannot swamp the rest.
         inputs = torch.tanh(inputs * self.scale + self.shift)
         inputs = drop_channels(inputs.to(dtype), 0.1, self.training)
@@ -74,14 +85,20 @@ class Network(nn.Module):
             hidden = self.project(torch.relu(self.embed(inputs)))
             histories = list(torch.split(history.to(dtype), [2 * d for d in DILATIONS], -2))
             for index, block in enumerate(self.blocks):
-                hidden, histories[index] = block(hidden, histories[index])
+                hidden, histories[index] = block(hidden, histories[index], age)
             heads = self.head(self.norm(hidden))
         return heads.float().unflatten(-1, (HEADS, -1)), previous, torch.cat(histories, -2)
 
-    def _inputs(self, motion: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
-        features = self.features(motion)
-        before = torch.cat([previous, features], -2)[..., :-1, :]
+    def _inputs(
+        self, motion: Tensor, nearness: Tensor, previous: Tensor, age: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        features = self.features(motion, nearness)
+        before = _if_seen(torch.cat([previous, features], -2)[..., :-1, :], age, 1)
         return torch.cat([features, features - before], -1), features[..., -1:, :]
+
+
+def _if_seen(earlier: Tensor, age: Tensor | None, lag: int) -> Tensor:
+    return earlier if age is None else earlier * (age >= lag).to(earlier.dtype)[..., None]
 
 
 def drop_channels(values: Tensor, rate: float, training: bool) -> Tensor:

@@ -9,6 +9,13 @@ import torch
 from torch import Tensor, nn
 
 from handcue.errors import InputError
+from handcue.formats.download import check_sha256
+
+_SHA256 = {
+    18: "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+    34: "829a220f9529d2b1ffdc8719d3273463001e0daf411eaf1916865d9db62c0ed2",
+    50: "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
+}
 
 # The hub's client reports details of the machine unless this is set before it is imported.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -85,9 +92,10 @@ class ResNet(nn.Module):
 
         name = f"timm/resnet{self.depth}.a1_in1k"
         try:
-            published = safetensors.torch.load_file(
-                file or hf_hub_download(name, "model.safetensors")
-            )
+            content = Path(file or hf_hub_download(name, "model.safetensors")).read_bytes()
+            if not file:
+                check_sha256(content, _SHA256[self.depth])
+            published = safetensors.torch.load(content)
             for key, own in self.state_dict().items():
                 weights = published[key]
                 own.copy_(weights[:, :, None] / own.shape[2] if own.ndim == 5 else weights)

@@ -64,7 +64,20 @@ class Targets:
         self._times = np.arange(ticks) / rate
         self.values: Floats = np.zeros((clips, ticks, 4, len(self._columns)), np.float32)
         self.weights: Floats = np.zeros_like(self.values)
-        self.weights[:, :, (0, 3)] = 1
+        for clip in range(clips):
+            self.clear(clip, 0)
+        self.windows: list[tuple[int, int, slice]] = []
+        """A clip, a label's column and the ticks in which it should fire at least once."""
+
+    def expect(self, clip: int, window: Span, stop: int) -> None:
+        """Ask for a firing in the window and before tick `stop`, if the batch holds all of it."""
+        ticks = self._ticks(window.start, window.end + self._tail)
+        if (stop := min(stop, ticks.stop)) <= len(self._times):
+            self.windows.append((clip, self._columns[window.label], slice(ticks.start, stop)))
+
+    def clear(self, clip: int, first: int) -> None:
+        self.values[clip, first:] = 0
+        self.weights[clip, first:] = np.array([1, 0, 0, 1])[:, None]
 
     def excuse(self, clip: int, label: str, first: int, unsure: NDArray[np.bool_]) -> None:
         if label in self._columns:

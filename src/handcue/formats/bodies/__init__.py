@@ -12,10 +12,17 @@ from handcue.formats.bodies.bvh import Bvh
 from handcue.formats.bodies.landmarks import Landmarks
 from handcue.formats.bodies.quaternions import QuaternionRig
 from handcue.formats.bodies.smpl import Smpl
+from handcue.formats.outputs import Kind, kind_of_archive
 from handcue.formats.text import naming, open_checked, peek, read_text
 from handcue.hand.trackers import MediaPipe
 
 Body: TypeAlias = Animation | Landmarks
+_KINDS = {
+    Bvh: Kind.BVH,
+    Smpl: Kind.SMPL,
+    QuaternionRig: Kind.QUATERNIONS,
+    Landmarks: Kind.LANDMARKS,
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,10 @@ class BodyOptions:
     mapping: Mapping[str, str] = field(default_factory=dict)
 
 
+def kind_of(body: Body) -> Kind:
+    return _KINDS[type(body)]
+
+
 def read_body(path: str | Path, options: BodyOptions) -> Body:
     with naming(path), open_checked(path) as file:
         return parse_body(file, options, str(path))
@@ -36,10 +47,11 @@ def parse_body(file: BinaryIO, options: BodyOptions, name: str) -> Body:
     if not peek(file).startswith(ZIP_MAGIC):
         return Bvh.parse(read_text(file), options.fps, options.mapping, name)
     archive = Archive(file.read())  # kept, so that writing can copy the other members
-    if "body" in archive:
-        return Landmarks.parse(archive, options.camera, options.fps)
-    if "quats_xyzw" in archive:
-        return QuaternionRig.parse(archive, options.fps, options.mapping)
-    if any(key in archive for key in ("poses", "body_pose", "pose_body")):
-        return Smpl.parse(archive, options.fps)
+    match kind_of_archive(archive.members):
+        case Kind.LANDMARKS:
+            return Landmarks.parse(archive, options.camera, options.fps)
+        case Kind.QUATERNIONS:
+            return QuaternionRig.parse(archive, options.fps, options.mapping)
+        case Kind.SMPL:
+            return Smpl.parse(archive, options.fps)
     raise InputError('an archive with neither SMPL "poses" nor landmarks named "body"')

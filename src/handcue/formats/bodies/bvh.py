@@ -23,6 +23,7 @@ _MOTION = re.compile(
     re.IGNORECASE,
 )
 _CHUNK_ROWS = 2048
+_NEXT_TO_ZERO = 0.01  # of the offset; exporters leave rounding errors where they mean zero
 
 
 @dataclass(frozen=True)
@@ -75,13 +76,17 @@ class Bvh(Animation):
         return self.values[:, self.hierarchy.columns(joint, "rotation")[1]]
 
     def offsets(self, joint: int, rows: Rows) -> Floats:
-        """Position channels take the offset's place, unless they are all zero."""
+        """Position channels take the offset's place, unless they are all zero or next to it."""
         axes, columns = self.hierarchy.columns(joint, "position")
         offset = self.joints[joint].offset
         if self.joints[joint].parent < 0 or len(axes) != 3:
             return offset
         given = np.nan_to_num(_picked(self.values, rows, columns)[:, np.argsort(list(axes))])
-        return np.where(given.any(1, keepdims=True), given, offset)
+        return np.where(
+            np.abs(given).max(1, keepdims=True) > _NEXT_TO_ZERO * np.abs(offset).max(),
+            given,
+            offset,
+        )
 
     def with_fingers(self, parent: int, fingers: Sequence[Sequence[Joint]]) -> Self:
         hierarchy, column = self.hierarchy.with_fingers(parent, fingers)

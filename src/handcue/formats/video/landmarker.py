@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from handcue.errors import InputError
-from handcue.extras import require_extra
+from handcue.extras import require_extra, require_private_mediapipe
 from handcue.formats.download import cache_folder, fetch
 from handcue.formats.text import MAX_WHOLE_BYTES, naming, read_bytes
 from handcue.formats.video.movie import Picture
@@ -21,6 +21,10 @@ _FILES = {
     "hand": "hand_landmarker/hand_landmarker/float16/1/hand_landmarker.task",
     "pose": "pose_landmarker/pose_landmarker_full/float16/1/pose_landmarker_full.task",
 }
+_SHA256 = {
+    "hand": "fbc2a30080c3c557093b5ddfc334698132eb341044ccee322ccf8bcf3607cde1",
+    "pose": "5134a3aad27a58b93da0088d431f366da362b44e3ccfbe3462b3827a839011b1",
+}
 
 
 def model_file(kind: str, given: Path | None = None) -> Path:
@@ -31,7 +35,7 @@ def model_file(kind: str, given: Path | None = None) -> Path:
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            fetch(f"{_SITE}/{_FILES[kind]}", path)
+            fetch(f"{_SITE}/{_FILES[kind]}", path, sha256=_SHA256[kind])
         except InputError as error:
             raise InputError(
                 f"{error}; get the file some other way and give --{kind}-model"
@@ -44,6 +48,7 @@ class Landmarker:
 
     def __init__(self, kind: Literal["hand", "pose"], model: Path | None = None) -> None:
         require_extra("video", "video input")
+        require_private_mediapipe()
         path = model_file(kind, model)
         with naming(path):
             content = read_bytes(path, MAX_WHOLE_BYTES)

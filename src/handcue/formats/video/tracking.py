@@ -1,26 +1,29 @@
 """Hands, and whole people, in pictures."""
 
+import sys
 import time as clock
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from handcue.errors import InputError, InputWarning
 from handcue.extras import require_extra
 from handcue.formats.bodies.landmarks import HANDS_SHAPE, Landmarks
+from handcue.formats.sides import kept_rows, named_hands
 from handcue.formats.video.identity import Identities
 from handcue.formats.video.landmarker import Landmarker, as_array
-from handcue.formats.video.movie import Picture, read_movie
+from handcue.formats.video.movie import WHOLE, Picture, Viewing, read_movie
 from handcue.hand.recording import Recording
 from handcue.hand.skeleton import HANDS, Floats, Hand
 from handcue.hand.trackers import MediaPipe
 
 _BODY_POINTS = np.array([11, 12, 13, 14, 15, 16, 23, 24])
+_PERMISSION_S = 20
 _WRIST_REACH = 0.6  # in shoulder widths: a hand further from a wrist is someone else's
 
 
@@ -63,16 +66,28 @@ class HandTracker:
         return Sighting(time, tracker, {hand: named.get(hand) for hand in HANDS})
 
 
-def webcam(index: int = 0, model: str | Path | None = None) -> Iterator[Sighting]:
-    """A camera's hands, for as long as you iterate. Time starts at 0."""
+def _open_camera(index: int) -> Any:
     require_extra("video", "a camera")
     import cv2
 
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    camera = cv2.VideoCapture(index)
-    try:
-        if not camera.isOpened():
+    # On a Mac, opening fails while the system is asking the user for permission.
+    give_up = clock.monotonic() + _PERMISSION_S * (sys.platform == "darwin")
+    while not (camera := cv2.VideoCapture(index)).isOpened():
+        camera.release()
+        if clock.monotonic() >= give_up:
             raise InputError(f"camera {index}: there is none, or it is in use or not permitted")
+        clock.sleep(0.5)
+    return camera
+
+
+def webcam(index: int = 0, model: str | Path | None = None) -> Iterator[Sighting]:
+    """A camera's hands, for as long as you iterate. Time starts at 0.
+
+    On a Mac, take the first from the main thread, where alone the system can ask for permission.
+    """
+    camera = _open_camera(index)
+    try:
         with HandTracker(model) as tracker:
             began = clock.monotonic()
             while (frame := camera.read())[0]:
@@ -93,20 +108,29 @@ def recording_of(sightings: list[Sighting]) -> Recording:
     return Recording(joints.reshape(-1, 21, 3), times, sightings[0].tracker, sides * len(sightings))
 
 
-def read_video(path: Path, model: Path | None = None, mirrored: bool = False) -> Recording:
-    frames = _frames(path)
+def read_video(
+    path: Path, model: Path | None = None, mirrored: bool = False, viewing: Viewing = WHOLE
+) -> Recording:
+    """In hindsight each hand keeps one name for as long as it is seen."""
+    frames = _frames(path, viewing)
     with HandTracker(model, mirrored) as tracker:
-        recording = recording_of([tracker.track(picture, time) for time, picture in frames])
-    if np.isnan(recording.joints).all():
+        live = recording_of([tracker.track(picture, time) for time, picture in frames])
+    if np.isnan(live.joints).all():
         warnings.warn(f"{path}: no hand is seen in it", InputWarning, stacklevel=2)
-    return recording
+    sides = named_hands(live.joints, live.times, live.hand, live.tracker, labels_are_ours=True)
+    rows, hands = kept_rows(live.joints, live.times, sides, None)
+    return Recording(live.joints[rows], live.times[rows], live.tracker, hands)
 
 
 def read_person(
-    path: Path, hand_model: Path | None, pose_model: Path | None, mirrored: bool = False
+    path: Path,
+    hand_model: Path | None,
+    pose_model: Path | None,
+    mirrored: bool = False,
+    viewing: Viewing = WHOLE,
 ) -> Landmarks:
     """The body and hands of one person. Each hand goes to the wrist that it is nearest."""
-    frames, times, bodies, hands = _frames(path), [], [], []
+    frames, times, bodies, hands = _frames(path, viewing), [], [], []
     with (
         HandTracker(hand_model, mirrored) as tracker,
         closing(Landmarker("pose", pose_model)) as poses,
@@ -140,10 +164,10 @@ def _both(sighting: Sighting) -> Floats:
     return np.array([lost if joints is None else joints for joints in sighting.hands.values()])
 
 
-def _frames(path: Path) -> Iterator[tuple[float, Picture]]:
+def _frames(path: Path, viewing: Viewing) -> Iterator[tuple[float, Picture]]:
     """The file is checked at once, before any model is fetched."""
     require_extra("video", "video input")
     with closing(read_movie(path)) as frames:
         if next(frames, None) is None:
             raise InputError(f"{path}: holds no frames")
-    return ((time, picture()) for time, picture in read_movie(path))
+    return ((time, picture()) for time, picture in read_movie(path, viewing))

@@ -16,7 +16,7 @@ from handcue.gestures.taught.features import RATE
 from handcue.gestures.taught.learning import learn
 from handcue.hand.recording import Recording
 from handcue.hand.skeleton import MIDDLE, WRIST, Hand
-from handcue.hand.trackers import MediaPipe, to_canonical
+from handcue.hand.trackers import Camera, to_canonical
 
 MAX_NAME_LENGTH = 64
 MAX_EXAMPLE_S = 30
@@ -53,7 +53,7 @@ def examples_of(name: str, recordings: Sequence[Recording]) -> Examples:
         raise InputError(f"{name!r} has no examples")
     hand = Counter(hand for hand, _ in seen.values()).most_common(1)[0][0]
     motions = {i: m if own == hand else _by_other_hand(m) for i, (own, m) in seen.items()}
-    return Examples(hand, motions, handless, isinstance(recordings[0].tracker, MediaPipe))
+    return Examples(hand, motions, handless, isinstance(recordings[0].tracker, Camera))
 
 
 def _by_other_hand(motion: Motion) -> Motion:
@@ -72,7 +72,7 @@ def checked_name(name: object) -> str:
 def runs_of(recording: Recording, hand: Hand) -> list[Motion]:
     own = recording.of_hand(hand)
     runs = MotionStream(own.tracker, hand, RATE).feed(own.joints, own.times.tolist(), own.facing)
-    return [motion for _, motion in runs if len(motion) >= _FEWEST_TICKS]
+    return [motion for _, motion, _ in runs if len(motion) >= _FEWEST_TICKS]
 
 
 def example_motion(recording: Recording) -> tuple[Hand, Motion]:

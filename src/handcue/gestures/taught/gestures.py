@@ -3,14 +3,16 @@
 import itertools
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from handcue.errors import InputError, InputWarning
+from handcue.formats.atomic import locked
 from handcue.formats.gesture_file import read_gestures, write_gestures
+from handcue.formats.outputs import Kind, check_replaceable
 from handcue.formats.text import naming
 from handcue.gestures.decoder import Decoder
 from handcue.gestures.model import Model, mirrored_label
@@ -75,6 +77,15 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
     def save(self, path: str | Path) -> None:
         write_gestures(path, self, self.background)
 
+    @classmethod
+    def edit(cls, path: str | Path, change: Callable[["Gestures"], "Gestures"]) -> "Gestures":
+        """Change a file, or begin one, and return the result. Other editors wait their turn."""
+        check_replaceable(path, Kind.GESTURES)
+        with locked(path):
+            gestures = change(cls.load(path) if Path(path).exists() else cls())
+            gestures.save(path)
+        return gestures
+
     def add(
         self,
         name: str,
@@ -100,6 +111,18 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
         return Gestures(
             {n: r for n, r in (self._examples | {name: left}).items() if r}, self.background
         )
+
+    def same_as(self, other: "Gestures") -> bool:
+        """Whether both have the same names, examples and background."""
+        mine, theirs = (
+            [
+                (name, r.times.tobytes(), r.joints.tobytes())
+                for name, own in (*g.items(), (None, g.background))
+                for r in own
+            ]
+            for g in (self, other)
+        )
+        return mine == theirs
 
     def is_pose(self, name: str) -> bool:
         return bool(self._learned[name].hold)
@@ -184,7 +207,7 @@ def _labels_in(sample: Sample, model: Model) -> set[str]:
     motion = np.concatenate([still[:RATE], sample.motion, still[RATE:]])
     ticks = (np.arange(len(motion)) / RATE - 1).tolist()
     decoder = Decoder(dict(enumerate(model.info.labels)), "right", model.info.decoder, RATE)
-    readings, _ = model.run(motion, model.initial_state)
+    readings, _ = model.run(motion, np.zeros((len(motion), 1), np.float32), model.initial_state)
     events = [e for _, e in decoder.decode(readings, ticks, list(range(len(ticks))), ticks)]
     first, last = sample.ticks.start / RATE, sample.ticks.stop / RATE
     return {

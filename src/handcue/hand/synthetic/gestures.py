@@ -65,9 +65,7 @@ def relax(p: Performer, seconds: float) -> None:
 
 
 def _prepare(p: Performer, shape: Floats, aim: _Aim | Floats, place: Floats | None = None) -> None:
-    start = p.now
     p.move(p.between(0.35, 0.9), shape, aim, somewhere(p) if place is None else place)
-    p.doubt(start, "swipe_up", "swipe_down")
 
 
 def _pose(

@@ -11,7 +11,7 @@ from handcue.hand.skeleton import FINGERS, WRIST, Floats
 from handcue.hand.synthetic.gestures import GESTURES, relax
 from handcue.hand.synthetic.idling import idle
 from handcue.hand.synthetic.performer import FPS, Performer
-from handcue.hand.trackers import MediaPipe, Tracker, resolve_tracker
+from handcue.hand.trackers import Camera, Tracker, resolve_tracker
 
 
 @dataclass(frozen=True)
@@ -52,15 +52,15 @@ def perform(
 
 def _as_tracked(joints: Floats, tracker: Tracker, rng: np.random.Generator) -> Floats:
     joints = joints + rng.normal(0, 0.0003, joints.shape)
-    if isinstance(tracker, MediaPipe):
+    if isinstance(tracker, Camera):
         return _photographed(joints, tracker, rng)
     # Joints that the canonical hand lacks all lie in the palm.
     tracked = np.repeat(joints[:, (WRIST, 9)].mean(1, keepdims=True), tracker.joint_count, axis=1)
     tracked[:, tracker.canonical_joints[::-1]] = joints[:, ::-1]
-    return (tracked + (0.15, 1.2, -0.35)) / tracker.axis_scale
+    return (tracked + (0.15, 1.2, -0.35)) @ np.linalg.inv(tracker.axes)
 
 
-def _photographed(joints: Floats, camera: MediaPipe, rng: np.random.Generator) -> Floats:
+def _photographed(joints: Floats, camera: Camera, rng: np.random.Generator) -> Floats:
     """Image landmarks, whose depth is only a guess relative to the wrist."""
     lens = rng.uniform((-0.2, -0.1, -1.3), (0.1, 0.2, -0.55))
     seen = joints - lens

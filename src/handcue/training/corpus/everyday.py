@@ -1,104 +1,142 @@
-"""The `default` model's lesson: every source, under labels that mean what people expect."""
+"""The recipe of the `default` and `open` models: many sources, under everyday labels."""
 
+import json
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from handcue.errors import InputError
-from handcue.formats.datasets import Stream
 from handcue.gestures.decoder import DecoderSettings
+from handcue.gestures.motion import Motion
 from handcue.hand.synthetic import GESTURES, POSES
 from handcue.hand.trackers import MediaPipe, Tracker
 from handcue.training.augment import Augmentation
-from handcue.training.batches import Source
 from handcue.training.clips import Clip
-from handcue.training.corpus import recorded, variants
+from handcue.training.corpus import recorded, slides, variants
 from handcue.training.corpus.shapes import excuse_lookalikes
 from handcue.training.corpus.synthetic import synthetic_clips
 from handcue.training.lessons import Lesson
+from handcue.training.sources import Source
 from handcue.training.targets import POSE_WAIT_S, Vocabulary
 
+THRESHOLDS = Path(__file__).with_name("thresholds.json")
+"""For each model and label. benchmarks/scorecard.py chooses them on people left out."""
 OPTIONAL = ("point", "open_palm", "fist", "swipe_up", "swipe_down")
 _SWIPES = ("swipe_left", "swipe_right")
 _WAITS_S = {
     **dict.fromkeys(GESTURES, np.inf),
     **dict.fromkeys(POSES, POSE_WAIT_S),
     **dict.fromkeys(("deny", "wave", "knob"), 1.2),
+    "menu": 0.8,  # a hand at the face looks the same for a moment
 }
-# Chosen on left-out people: swipes are brief, and talking hands often make the others.
-_DECODER = DecoderSettings(
-    threshold=0.8,
-    label_thresholds={
-        **dict.fromkeys((*_SWIPES, "swipe_up", "swipe_down"), 0.6),
-        **dict.fromkeys(("grab", "pinch"), 0.9),
-        **dict.fromkeys(("ok", "menu", "wave"), 0.94),
-    },
-)
 _TRACKERS: tuple[str | Tracker, ...] = ("webxr", "webxr", "leap", *[MediaPipe(1280, 720)] * 2)
-_WEIGHTS = {
-    "shrec21": 16,
-    "shrec22": 15,
-    "synthetic": 28,
-    "webcam": 7,
-    "photos": 4,
-    "leap": 2,
-    "conversation": 10,
+_WIDTH = 128
+_PEAK_WEIGHT = 4.0
+
+# How to draw on each kind of source.
+_STREAMS = Source((), gesture_share=0.6, mined_share=0.15, restart_share=0.12, near_share=0.25)
+_CLIPS = replace(
+    _STREAMS,
+    gesture_share=0.92,
+    mined_share=0.1,
+    restart_share=0.5,
+    seam_labels=("grab", "pinch", "expand"),
+    near_share=0.4,
+)
+_STILLS = replace(_CLIPS, gesture_share=0.7, mined_share=0.2)
+_TALK = replace(_STREAMS, mined_share=0.7, restart_share=0.3, near_share=0.15)
+_SIGNS = replace(_STREAMS, mined_share=0, restart_share=0.7, trust=0.25)
+_IN_A_ROW = replace(_STREAMS, gesture_share=1, pause_s=0.3, mined_share=0, restart_share=0)
+
+
+@dataclass(frozen=True)
+class Origin:
+    read: Callable[[Path], Iterable[Any]]
+    """Gives streams or examples, each of which has a `person`."""
+    to_clips: Callable[[Any], Iterable[Clip]]
+    drawing: Source
+    weight: float
+    commercial: bool = False
+    """Whether its terms allow commercial use, so that `open` may learn from it."""
+
+
+def _clip_set(name: str) -> Callable[[Path], Iterable[recorded.Example]]:
+    return partial(recorded.clip_set, name)
+
+
+ORIGINS = {
+    "shrec21": Origin(recorded.shrec21, variants.contest_clips, _STREAMS, 11),
+    "shrec22": Origin(recorded.shrec22, variants.contest_clips, _STREAMS, 10),
+    "webcam": Origin(recorded.webcam_prompts, variants.webcam_clips, _STREAMS, 4, True),
+    "nvgesture": Origin(_clip_set("nvgesture"), variants.loose_clips, _CLIPS, 11),
+    "shrec17": Origin(_clip_set("shrec17"), variants.tight_clips, _CLIPS, 12),
+    "gesto": Origin(_clip_set("gesto"), variants.tight_clips, _CLIPS, 3),
+    "oil": Origin(_clip_set("oil"), variants.tight_clips, _CLIPS, 3, True),
+    "leap": Origin(_clip_set("leap"), variants.tight_clips, _CLIPS, 1.5),
+    "photos": Origin(recorded.photos, variants.still_clips, _STILLS, 2, True),
+    "hagrid": Origin(_clip_set("hagrid"), variants.still_clips, _STILLS, 3),
+    "conversation": Origin(recorded.conversation, variants.conversation_clips, _TALK, 13),
+    "mocap": Origin(recorded.mocap, variants.conversation_clips, _TALK, 2),
+    "wlasl": Origin(_clip_set("wlasl"), variants.sign_clips, _SIGNS, 3),
 }
-_LIVELY_WEIGHT = 9
-_IN_A_ROW_WEIGHT = 2.5
 
 
-def everyday_lesson(folder: Path, seed: int, takes: int, left_out: Collection[str] = ()) -> Lesson:
+def everyday_lesson(
+    folder: Path, seed: int, takes: int, left_out: Collection[str] = (), model: str = "default"
+) -> Lesson:
     """`takes` counts synthetic takes. `left_out` names sources, or people such as "webcam/a"."""
-    clips = _recorded_clips(folder, np.random.default_rng(seed), left_out)
+    origins = {name: o for name, o in ORIGINS.items() if o.commercial or model != "open"}
+    clips = _recorded_clips(folder, origins, left_out)
     # Swipes, circles and taps vary the most from person to person.
-    labels = [*GESTURES, *_SWIPES * 2, "circle", "tap"]
+    labels = [*GESTURES, *_SWIPES * 2, "swipe_up", "swipe_down", "circle", "tap"]
     clips["synthetic"] = list(synthetic_clips(labels, _TRACKERS, takes, seed))
     clips = {name: list(map(excuse_lookalikes, group)) for name, group in clips.items()}
-    sources = [Source(group, _WEIGHTS[name], gesture_share=0.55) for name, group in clips.items()]
-    sources.append(Source(variants.liveliest(clips["conversation"]), _LIVELY_WEIGHT))
-    sources += [
-        Source(clips[name], _IN_A_ROW_WEIGHT, gesture_share=1, pause_s=0.3, labels=labels)
-        for labels, names in (
-            (None, ("shrec21", "shrec22", "synthetic")),
-            (_SWIPES, ("shrec21", "shrec22", "synthetic", "webcam")),
-        )
-        for name in names
+    sources = [
+        replace(o.drawing, clips=clips[name], weight=o.weight) for name, o in origins.items()
     ]
-    jitter = variants.jitter_of(clips["webcam"] + clips["conversation"])
+    sources.append(replace(_STREAMS, clips=clips["synthetic"], weight=20))
+    sources += [
+        replace(_IN_A_ROW, clips=clips.get(name, ()), weight=1.3, labels=labels)
+        for labels in (None, _SWIPES)
+        for name in ("shrec21", "shrec22", "synthetic")
+    ]
+    rng, stills = np.random.default_rng(seed), clips["photos"] + clips.get("hagrid", [])
+    if stills:
+        swipes = list(slides.close_swipes(_poses(stills, "open_palm"), takes // 3 + 1, rng))
+        cursors = list(slides.cursor_moves(_poses(stills, "point"), takes // 6 + 1, rng))
+        sources.append(replace(_STREAMS, clips=swipes, weight=5, near_share=1, pause_s=9))
+        beats = list(slides.beats(_poses(stills, *POSES), takes // 3 + 1, rng))
+        sources += [replace(_STREAMS, clips=clips, weight=1.5) for clips in (cursors, beats)]
+    jitter = variants.jitter_of(clips["webcam"] + clips.get("conversation", []))
     return Lesson(
         [source for source in sources if source.clips],
         Vocabulary(_WAITS_S, POSES, OPTIONAL),
-        Augmentation(webcam_share=0.3, jitter_bank=jitter),
-        _DECODER,
+        Augmentation(webcam_share=0.3, jitter_bank=jitter, walking_share=0.1),
+        DecoderSettings(label_thresholds=json.loads(THRESHOLDS.read_text())[model]),
+        _WIDTH,
+        _PEAK_WEIGHT,
+        muon=True,
     )
 
 
+def _poses(stills: list[Clip], *labels: str) -> Motion:
+    return np.array([c.motion[0] for c in stills if c.spans and c.spans[0].label in labels])
+
+
 def _recorded_clips(
-    folder: Path, rng: np.random.Generator, left_out: Collection[str]
+    folder: Path, origins: dict[str, Origin], left_out: Collection[str]
 ) -> dict[str, list[Clip]]:
-    sources: dict[
-        str, tuple[Callable[[Path], Iterable[Stream]], Callable[[Stream], Iterable[Clip]]]
-    ] = {
-        "shrec21": (recorded.shrec21, variants.contest_clips),
-        "shrec22": (recorded.shrec22, variants.contest_clips),
-        "webcam": (recorded.webcam_prompts, variants.webcam_clips),
-        "photos": (
-            partial(recorded.held_photos, seconds=2.5, rng=rng),
-            partial(variants.photo_clips, rng=rng),
-        ),
-        "leap": (recorded.leap_clips, variants.leap_clips),
-        "conversation": (recorded.conversation, variants.conversation_clips),
-    }
-    known = set(sources)
-    clips: dict[str, list[Clip]] = {name: [] for name in sources}
-    for name, (streams, to_clips) in sources.items():
-        for stream in () if name in left_out else streams(folder):
+    known = set(origins)
+    clips: dict[str, list[Clip]] = {name: [] for name in origins}
+    for name, origin in origins.items():
+        for stream in () if name in left_out else origin.read(folder):
             known.add(person := f"{name}/{stream.person}")
             if person not in left_out:
-                clips[name] += to_clips(stream)
+                clips[name] += origin.to_clips(stream)
     if unknown := set(left_out) - known:
         raise InputError(f"cannot leave out {min(unknown)}; there are: {', '.join(sorted(known))}")
     return clips

@@ -1,31 +1,54 @@
 """The recorded sources as labelled streams. See docs/training.md."""
 
+import csv
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from handcue.formats.datasets import Stream, list_files, open_dataset
+from handcue.body.figure import SHOULDERS
+from handcue.formats.bodies import BodyOptions
+from handcue.formats.bodies.collection import read_takes
+from handcue.formats.datasets import Stream, open_dataset
 from handcue.formats.frames import ReadOptions
-from handcue.formats.reading import parse_recording, read
-from handcue.formats.table import Table
-from handcue.hand.event import Span
+from handcue.formats.reading import read
 from handcue.hand.recording import Recording
-from handcue.hand.skeleton import HANDS
-from handcue.hand.trackers import MediaPipe
+from handcue.hand.skeleton import HANDS, JOINT_COUNT, Floats
+from handcue.hand.trackers import TRACKERS, MediaPipe, Tracker
 
-DIGIT_LABELS = {1: "point", 2: "two", 3: "three", 4: "four", 5: "open_palm", 6: "three", 9: "ok"}
-_PHOTO_FPS = 30
-_LEAP_LABELS = {
-    **{f"open_hand_{way}": f"swipe_{way}" for way in ("left", "right", "up", "down")},
-    **{f"swipe_{way}": f"swipe_{way}" for way in ("left", "right", "up", "down")},
-    "pinch_in": "pinch",
-    "tap": "tap",
-    "thumbs_up": "thumbs_up",
-    "turn_clockwise": "knob",
-    "turn_counter_clockwise": "knob",
+_DIGITS = {1: "point", 2: "two", 3: "three", 4: "four", 5: "open_palm", 6: "three", 9: "ok"}
+_SWIPES = ("left", "right", "up", "down")
+# Classes that clips/labels.csv lacks, as a label and what else is fair. Model-labelled.
+_MORE_CLASSES = {
+    ("nvgesture", "shake_hand"): ("wave", ("knob", "deny")),
+    ("oil", "pointing_index"): ("", ("point", "tap", "grab", "pinch")),
+    ("oil", "rotate_clockwise"): ("knob", ()),
+    ("oil", "rotate_counterclockwise"): ("knob", ()),
+    **{("leap", f"open_hand_{way}"): (f"swipe_{way}", ()) for way in _SWIPES},
+    **{("leap", f"swipe_{way}"): (f"swipe_{way}", ()) for way in _SWIPES},
+    ("leap", "pinch_in"): ("pinch", ()),
+    ("leap", "tap"): ("tap", ()),
+    ("leap", "thumbs_up"): ("thumbs_up", ()),
+    ("leap", "thumbs_down"): ("", ()),
+    ("leap", "turn_clockwise"): ("knob", ()),
+    ("leap", "turn_counter_clockwise"): ("knob", ()),
 }
+_RIG = replace(TRACKERS["leap"], name="rig", axes=TRACKERS["webxr"].axes, worn=True)
+
+
+@dataclass(frozen=True)
+class Example:
+    """A clip or a still of one gesture, with no boundaries."""
+
+    recording: Recording
+    person: str
+    gesture: str
+    """The source's own name for it."""
+    label: str | None
+    """Ours: empty if nothing should fire, and None if that is not known."""
+    fair: tuple[str, ...] = ()
+    """What else may fire."""
 
 
 def shrec21(folder: Path) -> Iterator[Stream]:
@@ -50,38 +73,66 @@ def webcam_prompts(folder: Path) -> list[Stream]:
     return [replace(stream, person=stream.name[0]) for stream in streams]
 
 
-def held_photos(folder: Path, seconds: float, rng: np.random.Generator) -> Iterator[Stream]:
-    """Each photo's hand held still with slight jitter, named by its digit.
-
-    The file does not say who signed, so the halves of each digit's rows stand in for people.
-    """
-    path, camera = folder / "photos" / "landmarks.csv", MediaPipe(100, 100)
-    digits = Table.parse(path.read_text("utf-8-sig"), 20).read([0])[0][:, 0].astype(int)
-    times = np.arange(round(seconds * _PHOTO_FPS)) / _PHOTO_FPS
-    for row, joints in enumerate(read(path, camera, _PHOTO_FPS).joints):
-        digit = digits[row]
-        frames = joints + rng.normal(0, 0.002, (len(times), *joints.shape))
-        spans = (Span(DIGIT_LABELS[digit], 0, times[-1]),) if digit in DIGIT_LABELS else ()
-        half = "a" if row < np.median(np.flatnonzero(digits == digit)) else "b"
-        yield Stream(str(digit), Recording(frames, times, camera), spans, half)
+def photos(folder: Path) -> Iterator[Example]:
+    path = folder / "photos" / "landmarks.csv"
+    with path.open(encoding="utf-8-sig") as file:
+        digits = [int(row["digit"]) for row in csv.DictReader(file)]
+    stills = read(path, MediaPipe(100, 100), fps=30)
+    for row, (digit, part) in enumerate(zip(digits, _parts(digits, "ab"), strict=True)):
+        yield Example(stills.select(slice(row, row + 1)), part, str(digit), _DIGITS.get(digit, ""))
 
 
-def leap_clips(folder: Path) -> Iterator[Stream]:
-    """The one-handed clips. They are cut tight, so a label covers a whole clip."""
-    for file, content in list_files(folder / "leap" / "person_01.zip").items():
-        name = file.stem.rpartition("-")[0].partition("#")[0]
-        recording = parse_recording(content(), ReadOptions())
-        if not name.startswith("C_swipe"):
-            start, end = recording.times[[0, -1]]
-            spans = (Span(_LEAP_LABELS[name], start, end),) if name in _LEAP_LABELS else ()
-            yield Stream(file.stem, recording, spans, "a")
+def class_labels(folder: Path) -> dict[tuple[str, str], tuple[str, tuple[str, ...]]]:
+    """For a set and a class of it, our label and what else is fair."""
+    with (folder / "clips" / "labels.csv").open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    return {(r["set"], r["gesture"]): (r["label"], tuple(r["also fair"].split())) for r in rows}
+
+
+def clip_set(name: str, folder: Path) -> Iterator[Example]:
+    labels = _MORE_CLASSES | class_labels(folder)
+    for path in sorted((folder / "clips" / name).glob("*.npz")):
+        with np.load(path, allow_pickle=False) as file:
+            arrays = dict(file)
+        tracker: str | Tracker = str(arrays["tracker"])
+        if tracker == MediaPipe.name:
+            width, height = arrays["image_size"].tolist()
+            tracker = MediaPipe(width, height, bool(arrays["mirrored"]))
+        gestures = arrays["gesture"].tolist()
+        people = _parts(gestures, "abc") if path.stem == "all" else [path.stem] * len(gestures)
+        for number, (gesture, person) in enumerate(zip(gestures, people, strict=True)):
+            rows = arrays["clip"] == number
+            joints, times, hands = (arrays[key][rows] for key in ("joints", "time", "hand"))
+            label, fair = labels.get((name, gesture.partition("#")[0]), (None, ()))
+            yield Example(Recording(joints, times, tracker, hands), person, gesture, label, fair)
 
 
 def conversation(folder: Path) -> Iterator[Stream]:
     """Gesticulation with no commands in it, both hands."""
     for path in sorted((folder / "conversation").glob("*/*.npz")):
         with np.load(path, allow_pickle=False) as trial:
-            joints = trial["hands"].reshape(-1, 21, 3)
-            times = np.repeat(trial["time"], 2)
-        recording = Recording(joints, times, MediaPipe(1920, 1080), HANDS * (len(times) // 2))
+            recording = _both_hands(trial["hands"], trial["time"], MediaPipe(1920, 1080))
         yield Stream(path.stem, recording, (), path.parent.name)
+
+
+def mocap(folder: Path) -> Iterator[Stream]:
+    """The hands of captured and keyed speakers, who stand with y up."""
+    for take in read_takes([folder / "mocap" / s for s in ("beat", "smartbody")], BodyOptions()):
+        figure = take.figure
+        assert figure.hands is not None
+        facing = np.cross((0, 1, 0), np.diff(figure.body[:, SHOULDERS], axis=1)).repeat(2, axis=1)
+        recording = _both_hands(figure.hands, figure.times, _RIG, facing.reshape(-1, 3))
+        yield Stream(take.path.stem, recording, (), take.person)
+
+
+def _both_hands(
+    hands: Floats, times: Floats, tracker: Tracker, facing: Floats | None = None
+) -> Recording:
+    joints = hands.reshape(-1, JOINT_COUNT, 3)
+    return Recording(joints, np.repeat(times, 2), tracker, HANDS * len(times), facing)
+
+
+def _parts(classes: list[int] | list[str], names: str) -> list[str]:
+    """Where a source does not say who is who, equal runs of each class stand in for people."""
+    same = np.equal.outer(*[np.unique(classes, return_inverse=True)[1]] * 2)
+    return [names[part] for part in np.tril(same, -1).sum(1) * len(names) // same.sum(1)]

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from handcue.gestures.motion import VELOCITY, Motion
+from handcue.gestures.motion import Motion
 from handcue.hand.event import Span
 from handcue.hand.skeleton import FINGERS, INDEX, THUMB, TIPS, WRIST, Floats
-from handcue.training.clips import CLIP_RATE, Clip, during
+from handcue.training.clips import CLIP_RATE, Clip, during, with_doubts
 
 _LONGEST_HOLD_S = 1.8
 
@@ -29,27 +29,19 @@ def _widen(mask: NDArray[np.bool_], seconds: float) -> NDArray[np.bool_]:
 
 
 def excuse_lookalikes(clip: Clip) -> Clip:
-    """No source labels every time that a hand happens to point, open, close, rise or fall.
+    """No source labels every time that a hand happens to point, open or close.
 
-    So the optional labels are only taught to stay quiet where they plainly do not apply.
+    So the optional poses are only taught to stay quiet where they plainly do not apply.
     """
     extension = extension_of(clip.motion)
     tips = clip.motion[:, TIPS, 1].mean(axis=1)
-    rising = np.gradient(tips) * CLIP_RATE + clip.motion[:, VELOCITY, 1]
     idle = ~during(clip, clip.spans)
     masks = {
         "point": (extension[:, 0] > 1.45) & (extension[:, 1:].max(axis=1) < 1.35),
         "open_palm": (extension.min(axis=1) > 1.65) & (tips > 0.055) & idle,
         "fist": (extension.max(axis=1) < 1.25) & ~during(clip, clip.spans, "thumbs_up"),
     }
-    # A sweep with straight fingers is a fair swipe; one with a slack hand is not.
-    straight = extension[:, 0] > 1.75
-    masks["swipe_up"] = _widen((rising > 0.7) & straight & idle, 0.3)
-    masks["swipe_down"] = _widen((rising < -0.7) & straight & idle, 0.3)
-    unsure = {
-        label: _widen(mask, 0.1) | clip.unsure.get(label, False) for label, mask in masks.items()
-    }
-    return replace(clip, unsure=clip.unsure | unsure)
+    return with_doubts(clip, {label: _widen(mask, 0.1) for label, mask in masks.items()})
 
 
 def last_until_release(clip: Clip) -> Clip:
@@ -72,4 +64,4 @@ def last_until_release(clip: Clip) -> Clip:
             unsure[span.label] = held_on | unsure.get(span.label, False)
             span = replace(span, end=end, announced=min(due, end))
         spans.append(span)
-    return Clip(clip.motion, tuple(spans), unsure)
+    return replace(clip, spans=tuple(spans), unsure=unsure)

@@ -9,17 +9,38 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from handcue.formats.contests import everyday_label
 from handcue.formats.datasets import Stream
+from handcue.gestures.model import REMEMBERED_S
 from handcue.gestures.motion import VELOCITY, Motion
 from handcue.hand.event import Span
 from handcue.hand.rotation import turn
-from handcue.hand.skeleton import KNUCKLES, TIPS, WRIST
+from handcue.hand.skeleton import KNUCKLES, WRIST
 from handcue.hand.synthetic import GESTURES, POSES
 from handcue.training.batches import RATE
-from handcue.training.clips import CLIP_RATE, Clip, clips_of, joint_speed, renamed
-from handcue.training.corpus.prompts import prompted_clips
+from handcue.training.clips import (
+    CLIP_RATE,
+    Clip,
+    clips_of,
+    loosely_labelled,
+    renamed,
+    with_doubts,
+)
+from handcue.training.corpus.recorded import Example
 from handcue.training.corpus.shapes import last_until_release
 
 _SMOOTHING = np.array([1, 2, 3, 4, 3, 2, 1], np.float32) / 16
+_RESPONSE_S = (-0.3, 1.8)  # from a prompt; the gesture is over by then
+_STILL_S, _PADDING_S = 2.5, 0.8
+_TURNED_RADIANS = 2.85
+# What a performer was asked for, and what else they may fairly be said to have done.
+_PROMPTS = {
+    "swipe_left": (("swipe_left",), ()),
+    "swipe_right": (("swipe_right",), ()),
+    "swipe_up": (("swipe_up",), ("two", "three")),
+    "swipe_down": (("swipe_down",), ("two", "three")),
+    "fist": (("fist",), ("grab", "expand")),
+    "turn_left": ((), ("knob",)),
+    "turn_right": ((), ("knob",)),
+}
 
 
 def contest_clips(stream: Stream) -> Iterator[Clip]:
@@ -29,62 +50,78 @@ def contest_clips(stream: Stream) -> Iterator[Clip]:
 
 def webcam_clips(stream: Stream) -> Iterator[Clip]:
     """As recorded, and a quarter turn clockwise, which makes each swipe into another real one."""
+    windows, doubts = [], []
+    for prompt in stream.spans:
+        (asked, fair), (start, end) = _PROMPTS[prompt.label], np.add(prompt.start, _RESPONSE_S)
+        windows += [Span(label, start, end) for label in asked]
+        doubts += [Span(label, start - 0.8, end + 1.2) for label in fair]
     clockwise = ("swipe_up", "swipe_right", "swipe_down", "swipe_left", "swipe_up")
     names = {label: label for label in GESTURES} | dict(itertools.pairwise(clockwise))
     quarter = turn(np.array([0, 0, -np.pi / 2])).astype(np.float32)
-    for clip in map(last_until_release, prompted_clips(stream)):
+    for clip in map(
+        loosely_labelled, clips_of(replace(stream, spans=tuple(windows)), doubts, REMEMBERED_S)
+    ):
         yield clip
         yield renamed(replace(clip, motion=clip.motion @ quarter.T), names)
 
 
-def photo_clips(photo: Stream, rng: np.random.Generator) -> Iterator[Clip]:
-    """The photo, and the same hand turned about its own length to face the other way."""
-    (clip,) = clips_of(photo)
-    yield clip
-    if not any(span.label == "ok" for span in clip.spans):
-        along = (clip.motion[:, KNUCKLES].mean(1) - clip.motion[:, WRIST]).mean(0)
-        about = turn(along / np.linalg.norm(along) * rng.uniform(2.4, 3.3))
-        spans = (replace(s, label="menu") if s.label == "open_palm" else s for s in clip.spans)
-        yield Clip((clip.motion @ about.T).astype(np.float32), tuple(spans))
+def loose_clips(example: Example) -> Iterator[Clip]:
+    """A clip of a known class, whose label holds somewhere in the time that the hand is seen."""
+    recording = example.recording
+    seen = recording.times[np.isfinite(recording.joints).all(axis=(1, 2))]
+    if example.label is not None and len(seen):
+        windows = (Span(example.label, seen[0], seen[-1]),) if example.label else ()
+        doubts = [Span(label, seen[0], seen[-1]) for label in example.fair]
+        yield from map(
+            loosely_labelled, clips_of(Stream("clip", recording, windows), doubts, REMEMBERED_S)
+        )
 
 
-def leap_clips(stream: Stream) -> Iterator[Clip]:
-    """A tight clip with half a second of stillness on either side."""
-    pad = CLIP_RATE // 2
-    for clip in clips_of(stream):
+def tight_clips(example: Example) -> Iterator[Clip]:
+    """A clip that was cut at the gesture's ends, with stillness on either side."""
+    pad = round(_PADDING_S * CLIP_RATE)
+    for clip in loose_clips(example):
         motion = np.pad(clip.motion, ((pad, pad), (0, 0), (0, 0)), mode="edge")
         motion[:pad, VELOCITY] = motion[-pad:, VELOCITY] = 0
-        spans = tuple(
-            Span(span.label, 0, span.end + 1)
-            if span.label in POSES
-            else Span(span.label, span.start + 0.5, span.end + 0.5)
-            for span in clip.spans
+        unsure = {label: np.pad(mask, pad, mode="edge") for label, mask in clip.unsure.items()}
+        windows = (Span(w.label, w.start + _PADDING_S, w.end + _PADDING_S) for w in clip.windows)
+        absent = None if clip.absent is None else np.pad(clip.absent, pad)
+        yield Clip(motion, (), unsure, tuple(windows), absent)
+
+
+def still_clips(example: Example) -> Iterator[Clip]:
+    """A photo held still, and the same hand turned about its own length to face the other way."""
+    if example.label is None:
+        return
+    held = replace(example.recording.select(np.zeros(2, int)), times=np.array([0, 0.3]))
+    for clip in clips_of(Stream("still", held, ())):
+        motion = np.broadcast_to(
+            clip.motion[0], (round(_STILL_S * CLIP_RATE), *clip.motion.shape[1:])
         )
-        unsure = {"expand": np.full(len(motion), "pinch_out" in stream.name)}
-        yield last_until_release(Clip(motion, spans, unsure))
+        spans = (Span(example.label, 0, _STILL_S),) if example.label else ()
+        still = Clip(motion, spans, {label: np.ones(len(motion), bool) for label in example.fair})
+        yield still
+        if example.label in ("two", "three", "four", "open_palm") and not example.fair:
+            along = motion[0, list(KNUCKLES)].mean(0) - motion[0, WRIST]
+            about = turn(along / np.linalg.norm(along) * _TURNED_RADIANS).astype(np.float32)
+            turned = replace(still, motion=np.broadcast_to(motion[0] @ about.T, motion.shape))
+            yield renamed(turned, {label: label for label in POSES} | {"open_palm": "menu"})
+
+
+def sign_clips(example: Example) -> Iterator[Clip]:
+    """Signs hold many of our poses, but few are one of our movements."""
+    for clip in clips_of(Stream("sign", example.recording, ())):
+        yield with_doubts(clip, dict.fromkeys(POSES, np.ones(len(clip.motion), bool)))
 
 
 def conversation_clips(stream: Stream) -> Iterator[Clip]:
     """As recorded and as a steadier tracker would see it, each forwards and backwards."""
-    for clip in clips_of(stream):
+    for clip in clips_of(stream, gap_s=REMEMBERED_S):
+        reversed_absence = None if clip.absent is None else clip.absent[::-1]
         for motion in (clip.motion, _smoothed(_smoothed(clip.motion))):
             backwards = motion[::-1].copy()
             backwards[:, VELOCITY] *= -1
-            yield from (Clip(motion), Clip(backwards))
-
-
-def liveliest(clips: list[Clip]) -> list[Clip]:
-    """The stretches with raised fingers or much movement. Most talk is hands at rest."""
-    length, parts = 4 * CLIP_RATE, []
-    for clip in clips:
-        speed = joint_speed(_smoothed(clip.motion))
-        rise = clip.motion[:, TIPS, 1].max(axis=1)
-        for first in range(0, len(speed) - CLIP_RATE, length // 2):
-            part = slice(first, first + length)
-            if np.mean(speed[part] > 0.6) > 0.25 or np.mean(rise[part] > 0.06) > 0.3:
-                unsure = {label: mask[part] for label, mask in clip.unsure.items()}
-                parts.append(Clip(clip.motion[part], (), unsure))
-    return parts
+            yield from (replace(clip, motion=motion), Clip(backwards, absent=reversed_absence))
 
 
 def jitter_of(clips: list[Clip]) -> Motion | None:

@@ -33,8 +33,9 @@ def runs_of(recording: Recording, hand: Hand) -> Iterator[tuple[Tensor, Floats, 
     recording = recording.of_hand(hand)
     joints = to_canonical(recording.joints, recording.tracker)[:, _KEPT]
     joints[..., 0] *= -1 if hand == "left" else 1
-    sizes = np.ptp(joints, axis=1).sum(axis=1)
-    for run in Clock(RATE).advance(recording.times.tolist(), sizes.tolist())[0]:
+    places = np.column_stack([joints[:, PALM], np.ptp(joints, axis=1).sum(axis=1)]).tolist()
+    contents = [frame.tobytes() for frame in joints]
+    for run in Clock(RATE, may_jump=False).advance(recording.times.tolist(), places, contents)[0]:
         if run.times:
             pairs = np.reshape(run.frames, (-1, 2))
             weights = np.reshape(run.weights, (-1, 2))
