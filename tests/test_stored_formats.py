@@ -25,6 +25,7 @@ OPENERS = {
     "taught-2.gestures": "gestures list {}",
     "person-1.npz": "fingers fill {} -o out.npz",
     "gesture-model-1.onnx": f"detect {STORED}/take-1.hands --model {{}}",
+    "gesture-model-2.onnx": f"detect {STORED}/take-1.hands --model {{}}",
     "method-1.safetensors": f"detect {STORED}/take-1.hands --model {{}}",
     "finger-model-1.onnx": f"fingers fill {STORED}/person-1.npz -o out.npz --model {{}}",
 }
@@ -63,7 +64,9 @@ def test_a_persons_landmarks():
     np.testing.assert_array_equal(person.hands, np.load(STORED / "person-1.npz")["hands"])
 
 
-@pytest.mark.parametrize("name", ["gesture-model-1.onnx", "method-1.safetensors"])
+@pytest.mark.parametrize(
+    "name", ["gesture-model-1.onnx", "gesture-model-2.onnx", "method-1.safetensors"]
+)
 def test_a_gesture_model(cli, tmp_path, name):
     if "method" in name:
         pytest.importorskip("torch", reason=NEEDS_TORCH)

@@ -27,7 +27,9 @@ def pivoted(parts: Iterable[Points]) -> Frames:
 
     def rows() -> Iterator[Frames]:
         for part in parts:
-            columns.append(pl.Series("joint", part.joints).str.strip_suffix(".0").cast(pl.Categorical))
+            columns.append(
+                pl.Series("joint", part.joints).str.strip_suffix(".0").cast(pl.Categorical)
+            )
             yield part.rows
 
     points = joined(rows())

@@ -34,6 +34,10 @@ def palm_to_self(p: Performer) -> _Aim:
     return p.between(-10, 30), p.between(45, 95), p.between(140, 185), p.between(-10, 45)
 
 
+def back_to_camera(p: Performer) -> _Aim:
+    return p.between(-10, 10), p.between(72, 95), p.between(155, 185), p.between(-8, 15)
+
+
 def palm_half_away(p: Performer) -> _Aim:
     return p.between(-15, 30), p.between(45, 90), p.between(25, 75), p.between(-15, 25)
 
@@ -44,6 +48,16 @@ def either_way(p: Performer) -> _Aim:
 
 def side_on(p: Performer) -> _Aim:
     return p.between(-10, 65), p.between(-10, 35), p.between(70, 110), p.between(-12, 12)
+
+
+def across(p: Performer) -> _Aim:
+    """Thumb up, with the fingers towards the other shoulder or, as in a selfie, away from it."""
+    yaw = p.pick(p.between(55, 105), p.between(-95, -10))
+    return yaw, p.between(-5, 35), p.between(70, 110), p.between(-12, 12)
+
+
+def upright(p: Performer) -> _Aim:
+    return p.between(-10, 20), p.between(60, 95), p.between(-15, 30), p.between(-10, 25)
 
 
 def forward(p: Performer) -> _Aim:
@@ -109,7 +123,9 @@ def _swipe(label: str, axis: int, sign: int, p: Performer) -> None:
             0,
         )
         stroke[RISE] = swing
-    elif p.pick(True, True, True, False):
+        if not flick and p.pick(False, False, True):
+            aim, stroke[RISE] = upright(p), 0.3 * swing
+    elif p.pick(True, True, False):
         aim = (
             p.between(-15, 35),
             p.between(-5, 40 if flick else 55),
@@ -147,20 +163,31 @@ def _swipe(label: str, axis: int, sign: int, p: Performer) -> None:
     p.move(p.between(0.2, 1.0))
 
 
-def _draw(label: str, path: Floats, p: Performer) -> None:
-    """Trace a path, given as x + iy in metres, with a fingertip."""
+def _draw(label: str, path: Floats, p: Performer, plain_at: float = 1) -> None:
+    """Trace x + iy, in metres, with a fingertip. The label is due at the share `plain_at`."""
     path = (path - path[0]) * np.exp(1j * p.between(-0.2, 0.2))
     x, y = path.real * p.between(0.8, 1.2), path.imag
     from_wrist = p.between(0, 1) * min(0.16 / np.abs(path).max(), 0.8)
-    shape = p.pick(pointing(p), pointing(p), _swipe_shape(p))
+    shape = p.pick(pointing(p), _swipe_shape(p), _swipe_shape(p))
     degrees = np.degrees(from_wrist / _FINGER_REACH_M)
-    aim = np.array(forward(p)) + (degrees * x.mean(), -degrees * y.mean(), 0, 0)
+    raised = p.pick(False, True)
+    aim = np.array(upright(p) if raised else forward(p)) + (
+        degrees * x.mean(),
+        -degrees * y.mean(),
+        0,
+        0,
+    )
     _prepare(p, shape, aim, somewhere(p) - 0.5 * np.array([x.mean(), y.mean(), 0]))
     p.move(p.between(0.02, 0.4))
     start, arm = p.now, 1 - from_wrist
     depth = x * p.between(-0.2, 0.2) + y * p.between(-0.3, 0.3)
-    p.play_channels({X: arm * x, Y: arm * y, Z: depth, YAW: -degrees * x, RISE: degrees * y})
-    p.mark(label, start)
+    if raised:  # an upright hand leans to go sideways, and bends its fingers to go down
+        dip = degrees * (y[0] - y)
+        turns = {LEAN: -degrees * x, RISE: -0.6 * dip, 0: 0.6 * dip, 1: 0.6 * dip}
+    else:
+        turns = {YAW: -degrees * x, RISE: degrees * y}
+    p.play_channels({X: arm * x, Y: arm * y, Z: depth, **turns})
+    p.mark(label, start, start + (p.now - start) * plain_at if plain_at < 1 else None)
     p.move(p.between(0.05, 0.6))
 
 
@@ -179,22 +206,24 @@ def _circle(p: Performer) -> None:
     progress = p.progress(p.scale(0.65, 2.5))
     turns = (0.6 * progress + 0.4 * ease(progress)) * p.between(0.92, 1.2) * p.pick(-1, 1)
     radius = p.scale(0.045, 0.18) * (1 + p.between(-0.2, 0.2) * progress)
-    _draw("circle", radius * np.exp(2j * np.pi * (turns + p.rng.random())), p)
+    laps = p.pick(1, 1, 2)
+    path = radius / laps**1.3 * np.exp(2j * np.pi * (laps * turns + p.rng.random()))
+    _draw("circle", path, p, plain_at=1 if laps == 1 else 0.6)
 
 
 def _v(p: Performer) -> None:
     half = p.between(0.3, 0.65)
-    _draw("v", _strokes(p, [-half + 1j, 0, half + 1j], p.scale(0.16, 0.8)), p)
+    _draw("v", _strokes(p, [-half + 1j, 0, half + 1j], p.scale(0.16, 0.9)), p)
 
 
 def _cross(p: Performer) -> None:
-    corners = p.pick([1j, 1, 0, 1 + 1j], [1j, 1, 0, 1 + 1j], [1j, 1, 1 + 1j, 0])
+    corners = p.pick([1j, 1, 0, 1 + 1j], [1j, 1, 0, 1 + 1j], [1j, 1, 1 + 1j, 0], [1j, 1, 1 + 1j, 0])
     _draw("cross", _strokes(p, [0.85 * corner for corner in corners], p.scale(0.2, 0.8)), p)
 
 
 def _close(label: str, p: Performer, opened: Floats, closed: Floats) -> None:
-    _prepare(p, opened, p.pick(forward, palm_away)(p))
-    p.move(p.between(0.1, 0.6))
+    _prepare(p, opened, p.pick(forward, palm_away, upright)(p))
+    p.move(p.between(0.1, 0.6) * p.pick(1, 0.2))
     start, state = p.now, p.state
     reach = p.pick(0, 1) * np.array([0, p.between(-0.05, 0.01), p.between(-0.1, 0.05)])
     p.move(
@@ -207,7 +236,10 @@ def _close(label: str, p: Performer, opened: Floats, closed: Floats) -> None:
     p.move(p.scale(0.1, 1.8))
     p.mark(label, start, due)
     p.doubt(start, "fist")
-    p.move(p.between(0.3, 0.7), p.shape("rrrr", "loose"))
+    release = p.now
+    p.move(p.between(0.3, 0.7), p.pick(p.shape("rrrr", "loose"), opened))
+    p.move(p.pick(0, 0.4))
+    p.doubt(release, "expand")
 
 
 def _grab(p: Performer) -> None:
@@ -220,14 +252,15 @@ def _pinch(p: Performer) -> None:
     closed = p.shape(p.pick("pccc", "pccc", "pppp", "pkkk"), "0")
     closed[1:4] = np.maximum(closed[1:4], 35)
     opened = p.shape(p.pick("sccc", "rccc"), p.pick("opposed", "opposed", "out"))
-    opened[1:4], opened[5:8] = closed[1:4], closed[5:8]
+    if p.pick(True, True, False):
+        opened[1:4], opened[5:8] = closed[1:4], closed[5:8]
     _close("pinch", p, opened, closed)
 
 
 def _tap(p: Performer) -> None:
     """A press with the finger, a nod of the wrist or a poke of the arm."""
-    _prepare(p, pointing(p), p.pick(palm_away, forward)(p))
-    p.move(p.between(0.1, 0.7))
+    _prepare(p, pointing(p), p.pick(palm_away, forward, upright)(p))
+    p.move(p.between(0.1, 0.7) * p.pick(1, 0.3))
     press = np.zeros(PLACE.stop)
     finger, wrist, arm = p.pick(
         (1, 0.5, 0.4), (1, 0.1, 0), (0.2, 1, 0.3), (0.1, 0.2, 1), (0.6, 0.6, 1)
@@ -240,6 +273,8 @@ def _tap(p: Performer) -> None:
     p.move(p.between(0.01, 0.12))
     due = p.now + 0.08
     p.play(ease(p.progress(p.between(0.14, 0.35)))[:, None] * -press * p.between(0.6, 1))
+    for _ in range(p.pick(0, 0, 1)):
+        p.play(np.sin(np.pi * p.progress(p.between(0.3, 0.6)))[:, None] ** 2 * press)
     p.mark("tap", start, due)
     p.move(p.between(0.1, 0.6))
 
@@ -250,7 +285,11 @@ def _expand(p: Performer) -> None:
     p.doubt(p.now - 1.2, "fist", "grab", "pinch")
     start, spread = p.now, p.shape("ssss", "out")
     spread[8:12] = np.array([-10, 0, 10, 24]) * p.between(0.9, 1.6)
-    p.move(p.between(0.14, 0.42), spread, p.state[AIM] + (0, p.between(0, 25), 0, 0))
+    p.move(
+        p.between(0.14, 0.42) * p.pick(1, 1, 1.6),
+        spread,
+        p.state[AIM] + (0, p.between(0, 25), 0, 0),
+    )
     p.move(0.05)
     p.mark("expand", start)
     p.move(p.between(0.25, 1.0))
@@ -280,7 +319,8 @@ def _wave(p: Performer) -> None:
 def _knob(p: Performer) -> None:
     """A clawed hand turning about the line of sight, to and fro or once."""
     aim = (p.between(0, 25), p.between(25, 65), p.between(-5, 30), p.between(0, 15))
-    _prepare(p, p.shape("kkkk", "opposed"), aim)
+    aim = p.pick(aim, aim, upright(p))
+    _prepare(p, p.shape(p.pick("kkkk", "kkkk", "rrrr"), "opposed"), aim)
     p.move(p.between(0.05, 0.5))
     if p.pick(True, True, False):
         _rock("knob", p, {LEAN: p.between(25, 45)}, p.between(1.0, 2.6), p.pick(5, 4, 6, 8))
@@ -294,15 +334,18 @@ def _knob(p: Performer) -> None:
 
 # Trackers guess at hidden digits, and often leave them only half folded.
 _POSES = {
-    "thumbs_up": ((("cccc", "out"),), (side_on,)),
+    "thumbs_up": ((("cccc", "out"), ("cccc", "up")), (side_on, across)),
     "two": ((("sscc", "folded"), ("sscc", "2"), ("sspp", "forward")), (either_way,)),
     "three": ((("sscc", "out"), ("sssc", "folded"), ("sssp", "3"), ("sspp", "out")), (either_way,)),
     "four": ((("ssss", "folded"), ("ssss", "folded"), ("ssss", "forward")), (either_way,)),
     "ok": ((("psss", "0"),), (palm_away, palm_half_away)),
-    "menu": ((("ssss", "out"),), (palm_to_self,)),
+    "menu": ((("ssss", "out"), ("ssss", "beside")), (palm_to_self, palm_to_self, back_to_camera)),
     "point": ((("sccc", "tucked"), ("sccc", "1"), ("sccc", "folded")), (forward, palm_away)),
     "open_palm": ((("ssss", "out"), ("ssss", "out"), ("ssss", "beside")), (palm_away,)),
-    "fist": ((("cccc", "tucked"),), (palm_away, palm_to_self, forward, side_on)),
+    "fist": (
+        (("cccc", "tucked"), ("cccc", "beside")),
+        (palm_away, upright, palm_to_self, forward, side_on),
+    ),
 }
 POSES = tuple(_POSES)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from handcue.hand.synthetic import gestures
 from handcue.hand.synthetic.anatomy import SPREAD
-from handcue.hand.synthetic.performer import AIM, PLACE, RISE, ROLL, Performer, X, Y, Z
+from handcue.hand.synthetic.performer import AIM, PLACE, RISE, ROLL, SHAPE, Performer, X, Y, Z
 
 # Shapes that are close to a gesture's, yet none of them.
 _OTHER_SHAPES = (
@@ -59,6 +59,42 @@ def _gesticulate(p: Performer) -> None:
         p.move(p.between(0.01, 0.3))
 
 
+def _talk(p: Performer) -> None:
+    """Quick beats, sweeps and mimes, made low down with the fingers anywhere but up."""
+
+    def beat(seconds: float, reach: float) -> None:
+        aim = (p.between(-30, 110), p.between(-75, 45), p.between(-20, 190), p.between(-25, 25))
+        fingers = p.pick("rrrr", "rrrr", "rrrr", "ssss", "ssss", "kkkk", "pppp", "srrr", "rpcc")
+        shape = p.shape(fingers, p.pick("loose", "out", "beside", "opposed", "0"))
+        change, state = p.between(0.2, 1), p.state
+        p.move(
+            seconds,
+            state[SHAPE] + change * (shape - state[SHAPE]),
+            state[AIM] + change * (aim - state[AIM]),
+            0.6 * state[PLACE] + p.rng.normal((0, -0.05, 0), reach),
+        )
+
+    _rest(p)
+    reach = p.scale(0.03, 0.16)
+    for _ in range(p.pick(4, 7, 10)):
+        beat(p.between(0.2, 0.7), reach)
+        if p.pick(False, False, False, True):
+            seconds = p.between(0.6, 2)
+            progress = p.progress(seconds)
+            phase, fade = (
+                2 * np.pi * progress * seconds * p.between(1, 3.5),
+                np.sin(np.pi * progress),
+            )
+            sizes = {
+                c: p.rng.normal(0, 0.03 if c >= X else 18) for c in range(AIM.start, PLACE.stop)
+            }
+            p.play_channels(
+                {c: s * fade * np.sin(phase + p.between(0, 2)) for c, s in sizes.items()}
+            )
+        p.move(p.pick(0, 0, 0.15, 0.7) * p.between(0.5, 1.5))
+    _rest(p)
+
+
 def _steer(p: Performer) -> None:
     """Aiming at things, as with a cursor: the shape of a swipe, but slow or short."""
     shape = p.pick(gestures.pointing(p), p.shape("ssss", "out"))
@@ -73,7 +109,7 @@ def _steer(p: Performer) -> None:
 def _other_pose(p: Performer) -> None:
     thumbs_down = (p.between(20, 70), p.between(-15, 20), p.between(-100, -60), 0)
     other = p.shape(*p.pick(*_OTHER_SHAPES)), p.pick(gestures.either_way, gestures.forward)(p)
-    on_the_cheek = p.shape("ssss", "beside"), gestures.palm_to_self(p)
+    on_the_cheek = p.shape("rrrr", "beside"), gestures.palm_to_self(p)
     on_the_cheek[0][SPREAD] *= 0.25
     shape, aim = p.pick(*[other] * 6, on_the_cheek, (p.shape("cccc", "out"), thumbs_down))
     p.move(p.between(0.6, 1.0), shape, aim, gestures.somewhere(p))
@@ -81,5 +117,6 @@ def _other_pose(p: Performer) -> None:
     gestures.relax(p, p.between(0.6, 1.0))
 
 
-def idle(p: Performer) -> None:
-    p.pick(_drift, _drift, _rest, _wiggle, _gesticulate, _steer, _other_pose)(p)
+def idle(p: Performer, talking: bool) -> None:
+    calm = _drift, _drift, _rest, _wiggle, _gesticulate, _steer, _other_pose
+    p.pick(*calm, *[_talk] * talking)(p)

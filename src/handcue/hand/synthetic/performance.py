@@ -29,16 +29,21 @@ def perform(
     seed: int = 0,
     fps: float = 30,
     variety: float = 0.3,
+    talking: bool = False,
 ) -> Performance:
     """A right hand does each gesture in turn, and idles for each None.
 
-    At a `variety` of 1 it uses every style that it knows; below that, the usual one.
+    At a `variety` of 1 it uses every style that it knows; below that, the usual one. If it is
+    `talking`, idling includes lively movements that come close to gestures.
     """
     rng = np.random.default_rng(seed)
     performer = Performer(rng, variety)
     performer.move(0.3)
     for label in labels:
-        (idle if label is None else GESTURES[label])(performer)
+        if label is None:
+            idle(performer, talking)
+        else:
+            GESTURES[label](performer)
     relax(performer, 0.8)
     times = np.arange(0, performer.now, 1 / fps)
     joints = performer.joints()
@@ -69,6 +74,6 @@ def _photographed(joints: Floats, camera: Camera, rng: np.random.Generator) -> F
     relief = (depth - depth[:, :1]) / depth[:, :1]
     # The palm's depth and the fingers' are misjudged by different amounts.
     knuckles = relief[:, [WRIST, *np.repeat([finger[0] for finger in FINGERS], 4)]]
-    flattening = rng.uniform(0.35, 1.1) * rng.uniform(0.6, 1.2, 2)
+    flattening = rng.uniform(0.35, 1.1) * rng.uniform((0.6, 0.3), 1.2)
     image[..., 2:] = flattening[0] * knuckles + flattening[1] * (relief - knuckles)
     return 0.8 * image / camera.axis_scale + (0.5, 0.5, 0)

@@ -21,6 +21,7 @@ YAW, RISE, ROLL, LEAN, X, Y, Z = range(AIM.start, PLACE.stop)
 
 _THUMB_TIPS_MM = {
     "out": ((-98, 80, -22), 10),
+    "up": ((-80, 95, -28), 10),
     "loose": ((-62, 100, -44), 12),
     "beside": ((-48, 113, -20), 7),
     "folded": ((18, 80, -52), 9),
