@@ -77,7 +77,8 @@ class _Layout:
     def __init__(
         self, table: Table, header: list[str], hands: dict[str, dict[str, list[int]]], timed: bool
     ) -> None:
-        rows = table.rows[:: len(table.rows) // 200 + 1] + table.rows[:600:7]
+        # An odd step, since rows often alternate between two hands.
+        rows = table.rows[:10] + table.rows[:: max(len(table.rows) // 200, 7) | 1]
         rows_cells = (split_cells(row, table.separator) for row in rows)
         cells = [set(column) - {""} for column in itertools.zip_longest(*rows_cells, fillvalue="")]
         self._header, self._groups = header, list(hands)
@@ -138,7 +139,10 @@ class _Layout:
 
 def _are_sides(words: set[str]) -> bool:
     """A column of any name that holds only left and right. One side alone might be a class."""
-    words = {word for word in words if word.lower() not in (*names.MISSING, *names.NOT_HANDS)}
-    sides = {names.parse_hand(word) if len(word) > 1 else None for word in words}
-    plain = len(sides) == 2 or any("hand" in word.lower() for word in words)
-    return bool(sides) and None not in sides and plain
+    sides = {}
+    for word in words:
+        if word.lower() not in (*names.MISSING, *names.NOT_HANDS):
+            sides[word] = len(word) > 1 and names.parse_hand(word)
+            if not sides[word]:
+                return False  # at once, since most columns hold numbers
+    return len(set(sides.values())) == 2 or any("hand" in word.lower() for word in sides)
