@@ -1,28 +1,39 @@
-"""A model's announcements at many thresholds, what they score, and the best one for each label."""
+"""The best threshold for each label, from a model's announcements at many."""
 
 import copy
-from collections import Counter, defaultdict
+import json
 from dataclasses import dataclass, replace
 
 import numpy as np
+import onnx
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit
-from trials import SWIPES, Ask, Trial
+from tally import Result, Tally, run
+from trials import TALK
 
-import handcue
+from handcue.gestures.model import BUNDLED, load_model, mirrored_label
 from handcue.hand.synthetic import GESTURES
+from handcue.network_file import GESTURE_KEY, locate
+from handcue.training.corpus.everyday import THRESHOLDS
 
-LOG_ODDS = np.arange(-1, 4.1, 0.5)
+LOG_ODDS = np.arange(-1, 3.6, 0.5)  # beyond that, a label stops firing at all
 LEVELS = expit(LOG_ODDS).round(3).tolist()
-OPTIONAL_POSES = {"point", "open_palm", "fist"}
-PULL = 2e-4  # towards the common threshold, so that a label's few errors do not decide alone
+_TWINS = [list(GESTURES).index(mirrored_label(label)) for label in GESTURES]
 
 
 @dataclass(frozen=True)
-class Result:
-    trial: Trial
-    fired: list[tuple[str, float]]
-    """Each announcement's label and time."""
+class Prices:
+    """What a threshold pays, in shares of gestures found."""
+
+    trigger: float
+    """For one false trigger an hour in conversation."""
+    wrong: float
+    """For the share of false events among gestures."""
+    straying: float
+    """For its squared log-odds from the common threshold, so that a few errors do not decide."""
+
+
+PRICES = {"default": Prices(1.5e-3, 0.5, 1e-3), "open": Prices(1.1e-3, 0.4, 2e-5)}
 
 
 def with_thresholds(model, thresholds):
@@ -32,20 +43,23 @@ def with_thresholds(model, thresholds):
     return changed
 
 
-def run(model, trials, sensitivity=0.5):
-    """Clips and prompted streams have the vertical swipes on. The rest have the usual labels."""
-    results = []
-    for trial in trials:
-        usual = trial.group.startswith(("conversation", "shrec2"))
-        off = set(model.info.optional) if usual else OPTIONAL_POSES
-        only = (set(model.info.labels) - off | {ask.label for ask in trial.asks}) - {""}
-        events = handcue.detect(trial.recording, model, only=only, sensitivity=sensitivity)
-        results.append(Result(trial, [(e.label, e.time) for e in events if e.phase == "start"]))
-    return results
-
-
 def sweep(model, trials):
-    return {t: run(with_thresholds(model, dict.fromkeys(GESTURES, t)), trials) for t in LEVELS}
+    """The results at each level. The network runs once for them all."""
+    known, lazy = {}, copy.copy(model)
+
+    def remembered(motion, nearness, state):
+        if (key := motion.tobytes() + state[1].tobytes()) not in known:
+            known[key] = model.run(motion, nearness, state)
+        return known[key]
+
+    lazy.run = remembered
+    models = {level: with_thresholds(lazy, dict.fromkeys(GESTURES, level)) for level in LEVELS}
+    swept = {level: [] for level in LEVELS}
+    for trial in trials:
+        known.clear()
+        for level in LEVELS:
+            swept[level] += run(models[level], [trial])
+    return swept
 
 
 def at(swept, thresholds):
@@ -59,67 +73,28 @@ def at(swept, thresholds):
     ]
 
 
-class Tally:
-    """Counts by group, and within it by label."""
+def choose(sweeps, prices, ignoring=()):
+    tallies = [
+        Tally([r for swept in sweeps for r in swept[level] if r.trial.group not in ignoring])
+        for level in LEVELS
+    ]
 
-    def __init__(self, results):
-        self.asked, self.found, self.spoilt, self.reversed, self.false = (
-            defaultdict(Counter) for _ in range(5)
-        )
-        """Asks; those met; those with a wrong label beside; those with the opposite swipe; and
-        the announcements that no ask explains."""
-        self.hours = Counter()
-        for result in results:
-            group, explained = result.trial.group, set()
-            self.hours[group] += result.trial.recording.duration / 3600
-            for ask in result.trial.asks:
-                inside = {f for f in result.fired if ask.start <= f[1] <= ask.end}
-                explained |= {f for f in inside if f[0] in (ask.label, *ask.fair)}
-                self._count(group, ask, {label for label, _ in inside})
-            self.false[group].update(label for label, _ in set(result.fired) - explained)
+    def worth(tally, label):
+        hourly = np.mean([tally.false[group][label] / tally.hours[group] for group in TALK])
+        return tally.worth(label, prices.wrong) - prices.trigger * hourly
 
-    def _count(self, group, ask: Ask, labels):
-        self.asked[group][ask.label] += 1
-        self.found[group][ask.label] += ask.label in labels
-        self.spoilt[group][ask.label] += bool(labels - {ask.label, *ask.fair})
-        way = np.negative(SWIPES.get(ask.label, 0))
-        self.reversed[group][ask.label] += any((SWIPES.get(k, 1) == way).all() for k in labels)
-
-    def share(self, counts, group, labels=None):
-        """The mean over labels."""
-        asked = self.asked[group]
-        return np.mean([counts[group][k] / asked[k] for k in labels or asked if asked[k]])
-
-    def recall(self, group, labels=None):
-        return self.share(self.found, group, labels or [k for k in self.asked[group] if k])
-
-    def hourly(self, group):
-        return self.false[group].total() / self.hours[group]
-
-    def worth(self, label):
-        """What a label adds to the mean over groups of the share found less the share false."""
-        shares = []
-        for group, asked in self.asked.items():
-            found = self.found[group][label] / max(asked[label], 1) / len(asked)
-            shares.append(found - self.false[group][label] / asked.total())
-        return np.mean(shares)
+    gain = np.array([[worth(tally, label) for tally in tallies] for label in GESTURES])
+    gain = gaussian_filter1d(gain, 1, mode="nearest")
+    gain = (gain + gain[_TWINS]) / 2  # so that both hands behave alike
+    gain -= prices.straying * (LOG_ODDS - LOG_ODDS[gain.sum(0).argmax()]) ** 2
+    return {label: LEVELS[level] for label, level in zip(GESTURES, gain.argmax(1), strict=True)}
 
 
-def choose(sweeps, quiet_groups, hourly):
-    """The thresholds of most worth that keep to `hourly` false triggers in `quiet_groups`."""
-    tallies = [Tally([r for swept in sweeps for r in swept[level]]) for level in LEVELS]
-    worth = np.array([[tally.worth(label) for tally in tallies] for label in GESTURES])
-    hours = sum(tallies[0].hours[group] for group in quiet_groups)
-    triggers = np.array(
-        [
-            [sum(t.false[g][label] for g in quiet_groups) / hours for t in tallies]
-            for label in GESTURES
-        ]
-    )
-    worth, triggers = (gaussian_filter1d(c, 1, mode="nearest") for c in (worth, triggers))
-    for price in np.geomspace(1e-4, 0.1, 60):
-        gain = worth - price * triggers
-        best = (gain - PULL * (LOG_ODDS - LOG_ODDS[gain.sum(0).argmax()]) ** 2).argmax(1)
-        if triggers[np.arange(len(best)), best].sum() <= hourly:
-            break
-    return {label: LEVELS[level] for label, level in zip(GESTURES, best, strict=True)}
+def write_thresholds(name, thresholds):
+    """Into the recipe, and into the bundled model, whose weights do not depend on them."""
+    recipe = json.loads(THRESHOLDS.read_text()) | {name: thresholds}
+    THRESHOLDS.write_text(json.dumps(recipe, indent=2) + "\n")
+    path = locate(name, BUNDLED)
+    graph, info = onnx.load(path), with_thresholds(load_model(name), thresholds).info
+    onnx.helper.set_model_props(graph, {GESTURE_KEY: info.to_json()})
+    onnx.save(graph, path)

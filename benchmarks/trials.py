@@ -9,6 +9,7 @@ from handcue.formats.contests import everyday_label
 from handcue.training.corpus import recorded
 
 CLIP_SETS = ("nvgesture", "shrec17", "gesto", "hagrid", "oil")
+TALK = ("conversation", "conversation, enlarged")
 SWIPES = {
     "swipe_left": (-1, 0),
     "swipe_right": (1, 0),
@@ -42,32 +43,32 @@ class Trial:
     asks: tuple[Ask, ...] = ()
 
 
-def trials_of(data, chosen):
-    """`chosen(source, person)` says whose recordings to use."""
+def trials_of(data, people):
+    """`people` holds (source, person) for those whose recordings to use."""
     rng = np.random.default_rng(0)
     for name in (*CLIP_SETS, "photos"):
         examples = recorded.photos(data) if name == "photos" else recorded.clip_set(name, data)
         scored = recorded.class_labels(data)
         for e in examples:
-            if chosen(name, e.person) and (name == "photos" or (name, e.gesture) in scored):
+            if (name, e.person) in people and (name == "photos" or (name, e.gesture) in scored):
                 yield Trial(
                     name, held(e.recording, HOLDS_S.get(name), rng), (Ask(e.label, e.fair),)
                 )
                 if name == "hagrid" and e.label == "open_palm" and rng.random() < 0.3:
                     yield close_swipes(e.recording, rng)
     for stream in recorded.webcam_prompts(data):
-        if chosen("webcam", stream.person):
+        if ("webcam", stream.person) in people:
             prompts = [span for span in stream.spans if span.label in SWIPES]
             asks = (Ask(s.label, ("two", "three"), *np.add(s.start, PROMPT_S)) for s in prompts)
             last = max(span.start for span in prompts) + PROMPT_S[1]
             yield Trial("webcam", stream.recording.between(0, last), tuple(asks))
     for stream in recorded.conversation(data):
-        if chosen("conversation", stream.person):
-            yield Trial("conversation", stream.recording)
-            yield Trial("conversation, enlarged", enlarged(stream.recording, 6))
+        if ("conversation", stream.person) in people:
+            yield Trial(TALK[0], stream.recording)
+            yield Trial(TALK[1], enlarged(stream.recording, 6))
     for name in ("shrec21", "shrec22"):
         for stream in getattr(recorded, name)(data):
-            if chosen(name, stream.person):
+            if (name, stream.person) in people:
                 spans = (span for span in stream.spans if span.label != "POINTING")
                 asks = (Ask(everyday_label(s.label), (), s.start, s.end + LATE_S) for s in spans)
                 yield Trial(name, stream.recording, tuple(asks))
@@ -91,6 +92,8 @@ def held(recording, seconds, rng):
 
 def enlarged(recording, zoom):
     """As a camera would see it that was aimed at where the hands mostly are, from much nearer."""
+    if np.isnan(recording.joints).all():
+        return recording
     joints = (recording.joints - np.nanmedian(recording.joints, axis=(0, 1)) * (1, 1, 0)) * zoom
     joints[(np.abs(joints[..., :2].mean(axis=1)) > 0.5).any(axis=1)] = np.nan
     return replace(recording, joints=joints + (0.5, 0.5, 0))

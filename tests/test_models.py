@@ -31,8 +31,8 @@ def test_a_damaged_or_newer_model_is_refused():
     [
         ("shrec21", "shrec21", 0.94, 0.033),
         ("shrec22", "shrec22", 0.96, 0.04),
-        ("shrec21", "default", 0.9, 0.1),
-        ("shrec22", "default", 0.9, 0.1),
+        ("shrec21", "default", 0.93, 0.06),
+        ("shrec22", "default", 0.93, 0.06),
     ],
 )
 def test_accuracy_and_promptness_hold(cli, data, contest, model, detection, false_positives):

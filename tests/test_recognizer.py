@@ -235,6 +235,37 @@ def test_a_hand_that_comes_and_goes_fires_nothing():
     assert detect(jumped.select(idle.times % 1.7 < 1.1)) == []
 
 
+@pytest.mark.parametrize("model", ["default", "open"])
+@pytest.mark.parametrize("tracker", ["webxr", CAMERA])
+def test_a_hand_that_comes_into_view_closed_has_not_grabbed(model, tracker):
+    for seed in range(10):
+        act = perform(["fist"], tracker, seed=seed, variety=1)
+        closed = act.recording.between(act.spans[0].start + 0.1, act.spans[0].end)
+        assert started(detect(closed, model, only=["grab", "pinch"])) == []
+
+
+@pytest.mark.parametrize("speed", [0.5, 1.3])
+def test_walking_hides_no_pose_and_makes_no_swipe(speed):
+    take = perform([None, "two", None, "ok", None, "thumbs_up", None], seed=3).recording
+    way = np.column_stack([0 * take.times, 0.015 * np.sin(11 * take.times), -speed * take.times])
+    walking = replace(take, joints=take.joints + way[:, None])
+    assert started(detect(walking)) == ["two", "ok", "thumbs_up"]
+
+
+@pytest.mark.parametrize(("leaves_at", "sensitivity"), [(np.inf, 0.5), (0.7, 1)])
+def test_a_palm_that_slides_close_to_a_camera_swipes_even_if_it_leaves(leaves_at, sensitivity):
+    act = perform(["open_palm"], CAMERA)
+    palm = act.recording.between(act.spans[0].start + 0.3, 99).joints[0]
+    palm = (palm - palm.mean(0)) * 0.55 / np.ptp(palm[:, 1]) + (0.5, 0.5, 0)
+    times = np.arange(0, 3, 1 / 25)
+    progress = ((times - 1.5) / 0.5).clip(0, 1)[:, None, None]
+    joints = palm + (0.5 - 0.5 * np.cos(np.pi * progress)) * (-0.35, 0, 0)
+    take = Recording(np.where(progress > leaves_at, np.nan, joints), times, CAMERA)
+    events = detect(take, sensitivity=sensitivity)
+    assert started(events) == ["swipe_left"]
+    assert_same_events(stream(take, sensitivity=sensitivity), events)
+
+
 def test_a_gesture_may_begin_on_the_first_frame():
     act = perform(["swipe_right"])
     assert started(detect(act.recording.between(act.spans[0].start, 99))) == ["swipe_right"]

@@ -13,7 +13,7 @@ from handcue.hand.synthetic import perform
 
 torch = pytest.importorskip("torch", reason='needs the "train" extra')
 
-from handcue.training import checkpoint, export, job, loop, network  # noqa: E402
+from handcue.training import checkpoint, export, job, network  # noqa: E402
 from handcue.training.methods.baseline import Baseline  # noqa: E402
 
 NAMES = {"two": "peace", "circle": "stir"}
@@ -118,6 +118,7 @@ def test_a_contest_trains_and_evaluates(cli, tmp_path):
         (["--device", "abacus"], "cannot use device"),
         (["--validate-on", "p9"], "p0, p1, p2"),
         (["--steps", "0"], "at least 1"),
+        (["--open"], "goes with --everyday"),
     ],
 )
 def test_bad_options_name_their_cause(cli, folder, tmp_path, words, cause):
@@ -162,24 +163,3 @@ def test_the_exported_graph_matches_pytorch_in_chunks_of_any_size():
         reading, state = model.run(motion.numpy()[ticks], nearness.numpy()[ticks], state)
         readings.append(reading)
     np.testing.assert_allclose(np.concatenate(readings), expected, atol=1e-4)
-
-
-def test_every_source_of_the_default_model_loads_and_can_be_left_out(data, tmp_path):
-    from handcue.training.corpus.everyday import everyday_lesson
-
-    left_out = [
-        "shrec21",
-        "shrec22/1",
-        "shrec22/2",
-        "shrec22/3",
-        "photos/a",
-        "conversation/a",
-        "conversation/b",
-    ]
-    lesson = everyday_lesson(data, seed=0, takes=10, left_out=left_out)
-    shrec22 = [span.label for clip in lesson.sources[0].clips for span in clip.spans]
-    assert (len(shrec22), shrec22.count("thumbs_up")) == (144, 9)
-    losses = []
-    run = loop.Job(tmp_path / "m.onnx", on_step=lambda step, steps, loss: losses.append(loss))
-    job.train([job.Stage(lesson, 40)], run, "everyday sources")
-    assert np.mean(losses[-10:]) < np.mean(losses[:10])

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from handcue.training.job import Stage
     from handcue.training.loop import Job
 
-_STEPS = {"own": 3000, "shrec21": 6000, "shrec22": 12_000, "everyday": 30_000}
+_STEPS = {"own": 3000, "shrec21": 6000, "shrec22": 12_000, "everyday": 24_000}
 _VALIDATION_SHARE = 0.4
 
 
@@ -44,6 +44,11 @@ def register(commands: options.Commands) -> None:
         help="train as for the default model, from a folder of all its sources",
     )
     parser.add_argument(
+        "--open",
+        action="store_true",
+        help="with --everyday: only from the sources whose terms allow commercial use",
+    )
+    parser.add_argument(
         "--leave-out",
         type=lambda text: text.split(","),
         default=[],
@@ -59,6 +64,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--everyday picks its own sources and labels; see --leave-out")
     if args.leave_out and not args.everyday:
         raise InputError("--leave-out goes with --everyday; here, use --validate-on and --keep-out")
+    if args.open and not args.everyday:
+        raise InputError("--open goes with --everyday")
     if args.method in METHODS and (args.everyday or args.also):
         raise InputError("--everyday and --also are for handcue's own method")
     if args.method not in METHODS and (args.preset or args.variant):
@@ -118,6 +125,7 @@ def _everyday_stages(args: argparse.Namespace) -> tuple[list["Stage"], str]:
 
     say(f"{args.dataset}: reading every source")
     steps = args.steps or _STEPS["everyday"]
-    lesson = everyday_lesson(Path(args.dataset), args.seed, steps // 6 + 1, args.leave_out)
-    data = " without ".join(filter(None, ("everyday sources", ", ".join(args.leave_out))))
+    model, sources = ("open", "open sources") if args.open else ("default", "everyday sources")
+    lesson = everyday_lesson(Path(args.dataset), args.seed, steps // 6 + 1, args.leave_out, model)
+    data = " without ".join(filter(None, (sources, ", ".join(args.leave_out))))
     return [Stage(lesson, steps)], data

@@ -19,7 +19,7 @@ INPUTS = ["motion", "nearness", "previous", "history"]
 OUTPUTS = ["readings", "next_previous", "next_history"]
 REMEMBERED_S = 1.5
 """A network that knows of absence keeps its state while a hand is gone for up to this long."""
-BUNDLED = ("default", "shrec21", "shrec22")
+BUNDLED = ("default", "open", "shrec21", "shrec22")
 _SIDES = {"left": "right", "Left": "Right", "LEFT": "RIGHT"}
 _SIDES |= {right: left for left, right in _SIDES.items()}
 _SIDE = re.compile(

@@ -6,7 +6,7 @@ import numpy as np
 
 from handcue.gestures.motion import VELOCITY, Motion, palm_centre
 from handcue.hand.rotation import turn
-from handcue.hand.skeleton import BONES, INDEX, JOINT_COUNT, KNUCKLES, LITTLE, WRIST, Floats
+from handcue.hand.skeleton import BONES, INDEX, JOINT_COUNT, KNUCKLES, LITTLE, TIPS, WRIST, Floats
 from handcue.training.batches import RATE, Batch
 
 
@@ -22,6 +22,8 @@ class Augmentation:
     jitter_bank: Motion | None = None
     """Ticks of a real tracker's jitter. Without it, a network takes jitter as a sign of the one
     noisy source, and so of no gesture."""
+    glitch_share: float = 0.0
+    """The share of streams whose tracker misplaces whole fingers now and then."""
     walking_share: float = 0.0
     """The share of streams in which the user walks, of those not near a camera."""
 
@@ -36,7 +38,7 @@ def _bone_matrices() -> tuple[Floats, Floats]:
     return to_bones, to_joints - palm_centre(to_joints)
 
 
-_NO_DEPTH_SHARE = 0.12  # of cameras
+_DEPTH_SHARES = (0.8, 0.12, 0.08)  # cameras whose depth is as usual, absent and inside out
 _TO_BONES, _TO_JOINTS = _bone_matrices()
 _JOINTS = np.eye(JOINT_COUNT)
 _ALONG = _JOINTS[list(KNUCKLES)].mean(0) - _JOINTS[WRIST]
@@ -62,7 +64,7 @@ def augment(batch: Batch, settings: Augmentation, rng: np.random.Generator) -> M
     jitter[webcam] *= np.array([[1.5], [1.5], [3.0]])
     # A camera's depth is flattened and tilted, so only the image plane can be relied on.
     depth = rng.normal((0, 0, 0.85), (0.25, 0.2, 0.22), (len(webcam), 3))
-    depth *= rng.random((len(webcam), 1)) >= _NO_DEPTH_SHARE
+    depth *= rng.choice((1, 0, -1), (len(webcam), 1), p=_DEPTH_SHARES)
     pose[webcam, :, 2] = np.einsum("sa,sjat->sjt", depth.clip(max=1.3), pose[webcam])
     # Apps and data sets often misstate the picture's shape.
     pose[webcam, :, 1] *= np.exp(rng.normal(0, 0.08, (len(webcam), 1, 1))).astype(np.float32)
@@ -71,6 +73,8 @@ def augment(batch: Batch, settings: Augmentation, rng: np.random.Generator) -> M
     wander = _drift(count, ticks, rng, 0.1, 0.9)[webcam]
     pose[webcam] *= np.exp(0.04 * wander[:, None, :1]).astype(np.float32)
     velocity[webcam, 2] += 0.08 * wander[:, 1]
+    for row in np.flatnonzero(rng.random(count) < settings.glitch_share):
+        pose[row, 1:] += _glitches(motion[row], rng)
     noise = rng.random(pose.shape, np.float32) - np.float32(0.5)
     pose += noise * (3.5 * jitter[:, None]).astype(np.float32)
     velocity += np.diff(rng.normal(0, 1, (count, 3, ticks + 1))) * jitter * RATE
@@ -102,6 +106,21 @@ def _reshape_hands(count: int, bend: float, rng: np.random.Generator) -> Motion:
     # Trackers put the wrist in different places.
     bones[:, ::4] += rng.normal(0, 0.08, (count, 1, 1)) * _ALONG
     return (_TO_JOINTS @ bones).astype(np.float32)
+
+
+def _glitches(motion: Motion, rng: np.random.Generator) -> Motion:
+    """Errors, (20, 3, ticks), in the joints of one finger or more. Movement brings them on."""
+    ticks, hold = len(motion), rng.integers(2, 5)
+    speed = np.abs(np.diff(motion[:, TIPS], axis=0, prepend=motion[:1, TIPS])).mean((1, 2)) * RATE
+    speed += np.abs(motion[:, VELOCITY]).mean(1)
+    wrong = rng.random((5, 1, ticks // hold + 1)).repeat(hold, -1)[..., :ticks] < 0.05 + 2 * speed
+    errors = rng.normal(0, rng.uniform(0.004, 0.02), (5, 3, ticks // hold + 1)).repeat(hold, -1)
+    along_finger = np.array([0.1, 0.45, 0.75, 1])[:, None, None]
+    return (
+        ((errors[..., :ticks] * wrong)[:, None] * along_finger)
+        .reshape(20, 3, ticks)
+        .astype(np.float32)
+    )
 
 
 def _walk(ticks: int, rng: np.random.Generator) -> Floats:

@@ -1,1 +1,1 @@
-"""The many sources that the `default` model learns from, under its everyday labels."""
+"""The many sources that the `default` and `open` models learn from, under their everyday labels."""

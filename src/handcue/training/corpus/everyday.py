@@ -16,7 +16,7 @@ from handcue.hand.synthetic import GESTURES, POSES
 from handcue.hand.trackers import MediaPipe, Tracker
 from handcue.training.augment import Augmentation
 from handcue.training.clips import Clip
-from handcue.training.corpus import recorded, slides, variants
+from handcue.training.corpus import hybrids, recorded, slides, variants
 from handcue.training.corpus.shapes import excuse_lookalikes
 from handcue.training.corpus.synthetic import synthetic_clips
 from handcue.training.lessons import Lesson
@@ -31,9 +31,10 @@ _WAITS_S = {
     **dict.fromkeys(GESTURES, np.inf),
     **dict.fromkeys(POSES, POSE_WAIT_S),
     **dict.fromkeys(("deny", "wave", "knob"), 1.2),
-    "menu": 0.8,  # a hand at the face looks the same for a moment
+    "menu": 1.0,  # a hand at the face looks the same for a moment
 }
 _TRACKERS: tuple[str | Tracker, ...] = ("webxr", "webxr", "leap", *[MediaPipe(1280, 720)] * 2)
+_BOTH = ("default", "open")
 _WIDTH = 128
 _PEAK_WEIGHT = 4.0
 
@@ -60,8 +61,8 @@ class Origin:
     to_clips: Callable[[Any], Iterable[Clip]]
     drawing: Source
     weight: float
-    commercial: bool = False
-    """Whether its terms allow commercial use, so that `open` may learn from it."""
+    models: tuple[str, ...] = ("default",)
+    """The models that learn from it. For `open`, its terms must allow commercial use."""
 
 
 def _clip_set(name: str) -> Callable[[Path], Iterable[recorded.Example]]:
@@ -71,34 +72,42 @@ def _clip_set(name: str) -> Callable[[Path], Iterable[recorded.Example]]:
 ORIGINS = {
     "shrec21": Origin(recorded.shrec21, variants.contest_clips, _STREAMS, 11),
     "shrec22": Origin(recorded.shrec22, variants.contest_clips, _STREAMS, 10),
-    "webcam": Origin(recorded.webcam_prompts, variants.webcam_clips, _STREAMS, 4, True),
+    "webcam": Origin(recorded.webcam_prompts, variants.webcam_clips, _STREAMS, 4, _BOTH),
     "nvgesture": Origin(_clip_set("nvgesture"), variants.loose_clips, _CLIPS, 11),
     "shrec17": Origin(_clip_set("shrec17"), variants.tight_clips, _CLIPS, 12),
     "gesto": Origin(_clip_set("gesto"), variants.tight_clips, _CLIPS, 3),
-    "oil": Origin(_clip_set("oil"), variants.tight_clips, _CLIPS, 3, True),
+    "oil": Origin(_clip_set("oil"), variants.tight_clips, _CLIPS, 3, _BOTH),
     "leap": Origin(_clip_set("leap"), variants.tight_clips, _CLIPS, 1.5),
-    "photos": Origin(recorded.photos, variants.still_clips, _STILLS, 2, True),
+    "photos": Origin(recorded.photos, variants.still_clips, _STILLS, 2, _BOTH),
     "hagrid": Origin(_clip_set("hagrid"), variants.still_clips, _STILLS, 3),
     "conversation": Origin(recorded.conversation, variants.conversation_clips, _TALK, 13),
     "mocap": Origin(recorded.mocap, variants.conversation_clips, _TALK, 2),
     "wlasl": Origin(_clip_set("wlasl"), variants.sign_clips, _SIGNS, 3),
+    "charades": Origin(recorded.charades, variants.conversation_clips, _TALK, 7, ("open",)),
 }
+
+
+def origins_of(model: str) -> dict[str, Origin]:
+    return {name: o for name, o in ORIGINS.items() if model in o.models}
 
 
 def everyday_lesson(
     folder: Path, seed: int, takes: int, left_out: Collection[str] = (), model: str = "default"
 ) -> Lesson:
     """`takes` counts synthetic takes. `left_out` names sources, or people such as "webcam/a"."""
-    origins = {name: o for name, o in ORIGINS.items() if o.commercial or model != "open"}
+    origins = origins_of(model)
     clips = _recorded_clips(folder, origins, left_out)
     # Swipes, circles and taps vary the most from person to person.
     labels = [*GESTURES, *_SWIPES * 2, "swipe_up", "swipe_down", "circle", "tap"]
     clips["synthetic"] = list(synthetic_clips(labels, _TRACKERS, takes, seed))
+    clips["idle"] = list(synthetic_clips([], _TRACKERS[2:], takes // 3 + 1, seed + 1))
     clips = {name: list(map(excuse_lookalikes, group)) for name, group in clips.items()}
     sources = [
         replace(o.drawing, clips=clips[name], weight=o.weight) for name, o in origins.items()
     ]
     sources.append(replace(_STREAMS, clips=clips["synthetic"], weight=20))
+    # Where there is little real conversation, the synthetic hand's has to do.
+    sources.append(replace(_TALK, clips=clips["idle"], weight=2 if "conversation" in clips else 9))
     sources += [
         replace(_IN_A_ROW, clips=clips.get(name, ()), weight=1.3, labels=labels)
         for labels in (None, _SWIPES)
@@ -111,16 +120,41 @@ def everyday_lesson(
         sources.append(replace(_STREAMS, clips=swipes, weight=5, near_share=1, pause_s=9))
         beats = list(slides.beats(_poses(stills, *POSES), takes // 3 + 1, rng))
         sources += [replace(_STREAMS, clips=clips, weight=1.5) for clips in (cursors, beats)]
-    jitter = variants.jitter_of(clips["webcam"] + clips.get("conversation", []))
+    if model == "open" and stills:
+        sources += _hybrid_sources(clips, rng)
+    filmed = ("webcam", "conversation", "charades")
+    jitter = variants.jitter_of([clip for name in filmed for clip in clips.get(name, ())])
     return Lesson(
         [source for source in sources if source.clips],
         Vocabulary(_WAITS_S, POSES, OPTIONAL),
-        Augmentation(webcam_share=0.3, jitter_bank=jitter, walking_share=0.1),
+        Augmentation(
+            webcam_share=0.3,
+            bend=0.2 if model == "open" else 0.12,
+            jitter_bank=jitter,
+            glitch_share=0.25,
+            walking_share=0.1,
+        ),
         DecoderSettings(label_thresholds=json.loads(THRESHOLDS.read_text())[model]),
         _WIDTH,
         _PEAK_WEIGHT,
         muon=True,
     )
+
+
+def _hybrid_sources(clips: dict[str, list[Clip]], rng: np.random.Generator) -> list[Source]:
+    photos = {label: _poses(clips["photos"], label) for label in hybrids.PHOTOGRAPHED}
+    made = clips["synthetic"][::2] + clips["idle"][::2]
+    made = list(hybrids.with_real_fingers(made, photos, rng))
+    gestures, idle = [c for c in made if c.spans], [c for c in made if not c.spans]
+    traced = list(hybrids.traced(clips["synthetic"], photos, rng))
+    lowered = hybrids.lowered([*gestures[::4], *clips["webcam"], *clips["oil"]], rng)
+    return [
+        replace(_CLIPS, clips=gestures, weight=25, restart_share=0.3),
+        replace(_CLIPS, clips=traced, weight=18),
+        replace(_TALK, clips=list(hybrids.expansive(idle, rng)), weight=10),
+        replace(_TALK, clips=list(lowered), weight=6),
+        replace(_TALK, clips=list(hybrids.swept(clips["charades"], made, rng)), weight=7),
+    ]
 
 
 def _poses(stills: list[Clip], *labels: str) -> Motion:

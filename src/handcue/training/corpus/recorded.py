@@ -115,6 +115,12 @@ def conversation(folder: Path) -> Iterator[Stream]:
         yield Stream(path.stem, recording, (), path.parent.name)
 
 
+def charades(folder: Path) -> Iterator[Stream]:
+    """People who mime words, tracked in video."""
+    for path in sorted((folder / "charades").glob("*/*.mp4")):
+        yield Stream(path.stem, read(path), (), path.parent.name)
+
+
 def mocap(folder: Path) -> Iterator[Stream]:
     """The hands of captured and keyed speakers, who stand with y up."""
     for take in read_takes([folder / "mocap" / s for s in ("beat", "smartbody")], BodyOptions()):

@@ -40,14 +40,17 @@ class _Path:
         self._points.append(here + progress * step + bow)
 
     def followed_by(self, pose: Motion, tipping: float = 0.8) -> Motion:
-        """The hand leans and tips as it goes, since it swings about the elbow or the wrist."""
-        points, rng = np.concatenate(self._points), self._rng
-        radians_a_metre = rng.normal(0, tipping, (3, 3))
-        radians_a_metre[0, 2] -= rng.uniform(0, 3)
-        radians_a_metre[1, 0] += rng.uniform(0, 1.5)
-        motion = pose @ turn(points @ radians_a_metre).mT
-        motion[:, VELOCITY] = np.diff(points, axis=0, prepend=0) * CLIP_RATE
-        return motion.astype(np.float32)
+        return carried(pose, np.concatenate(self._points), self._rng, tipping)
+
+
+def carried(pose: Motion, path: Floats, rng: np.random.Generator, tipping: float = 0.8) -> Motion:
+    """The hand leans and tips as it goes, since it swings about the elbow or the wrist."""
+    radians_a_metre = rng.normal(0, tipping, (3, 3))
+    radians_a_metre[0, 2] -= rng.uniform(0, 3)
+    radians_a_metre[1, 0] += rng.uniform(0, 1.5)
+    motion = pose @ turn(path @ radians_a_metre).mT
+    motion[:, VELOCITY] = np.diff(path, axis=0, prepend=path[:1]) * CLIP_RATE
+    return motion.astype(np.float32)
 
 
 def close_swipes(palms: Motion, takes: int, rng: np.random.Generator) -> Iterator[Clip]:

@@ -15,14 +15,18 @@ _GESTURES_A_TAKE = 8
 def synthetic_clips(
     labels: Sequence[str], trackers: Sequence[str | Tracker], takes: int, seed: int
 ) -> Iterator[Clip]:
+    """With no labels, the hand only idles."""
     rng = np.random.default_rng(seed)
     for take in range(takes):
         script: list[str | None] = []
-        for label in rng.choice(labels, _GESTURES_A_TAKE):
+        for label in rng.choice(labels, _GESTURES_A_TAKE) if labels else ():
             script += [*[None] * rng.choice(3, p=(0.25, 0.55, 0.2)), str(label)]
+        script = script if labels else [None] * _GESTURES_A_TAKE
         tracker = trackers[take % len(trackers)]
         fps = rng.choice((12, 15, 20, 30, 30, 60, 60))
-        act = perform(script, tracker, seed=int(rng.integers(2**31)), fps=fps, variety=1)
+        act = perform(
+            script, tracker, seed=int(rng.integers(2**31)), fps=fps, variety=1, talking=True
+        )
         recording = act.recording
         if isinstance(tracker, MediaPipe):
             recording = recording.select(~_dropouts(len(recording), rng))

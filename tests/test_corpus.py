@@ -1,0 +1,125 @@
+"""Learning from clips without boundaries, mining negatives, and the bundled models' recipe."""
+
+import json
+from dataclasses import replace
+from importlib.resources import files
+
+import numpy as np
+import pytest
+from support import started
+
+import handcue
+from handcue.formats.datasets import Stream
+from handcue.gestures.decoder import DecoderSettings
+from handcue.gestures.model import load_model
+from handcue.hand.synthetic import perform
+
+torch = pytest.importorskip("torch", reason='needs the "train" extra')
+
+from handcue.training import batches, job, loop, network  # noqa: E402
+from handcue.training.augment import Augmentation  # noqa: E402
+from handcue.training.clips import clips_of  # noqa: E402
+from handcue.training.corpus import everyday, variants  # noqa: E402
+from handcue.training.corpus.recorded import Example  # noqa: E402
+from handcue.training.lessons import Lesson  # noqa: E402
+from handcue.training.sources import MINING_RATE, Source  # noqa: E402
+from handcue.training.targets import Vocabulary  # noqa: E402
+
+VOCABULARY = Vocabulary({"swipe_left": np.inf, "ok": 0.45, "two": 0.45}, ("ok", "two"))
+
+
+def bounded_clips(script, seeds):
+    acts = (perform(script, seed=seed) for seed in seeds)
+    return [clip for act in acts for clip in clips_of(Stream("", act.recording, act.spans))]
+
+
+def test_clips_without_boundaries_teach_a_label_and_are_given_boundaries(tmp_path, monkeypatch):
+    labels = ("swipe_left", "ok", "two") * 12
+    acts = [perform([None, label, None], seed=seed) for seed, label in enumerate(labels)]
+    examples = (Example(a.recording, "", "", a.spans[0].label) for a in acts)
+    loose = [clip for example in examples for clip in variants.loose_clips(example)]
+    sources = [Source(loose), Source(bounded_clips([None, "swipe_left"] * 2, range(50, 70)))]
+    lesson = Lesson(sources, VOCABULARY, Augmentation(), DecoderSettings(), 32, 4.0, muon=True)
+    bounded, with_boundaries = [], job.with_boundaries
+
+    def noting(*args):
+        bounded[:] = with_boundaries(*args)
+        return bounded
+
+    monkeypatch.setattr(job, "with_boundaries", noting)
+    job.train([job.Stage(lesson, 600)], loop.Job(tmp_path / "m.onnx"), "synthetic")
+    swipes = zip(bounded[0].clips[::3], acts[::3], strict=True)
+    errors = [
+        (span.start - act.spans[0].start, span.end - act.spans[0].end)
+        for clip, act in swipes
+        for span in clip.spans
+    ]
+    assert len(errors) >= 9
+    assert np.median(np.abs(errors)) < 0.15
+    take = perform([None, "two", None, "swipe_left", None, "ok", None], seed=99).recording
+    assert started(handcue.detect(take, tmp_path / "m.onnx")) == ["two", "swipe_left", "ok"]
+
+
+def test_batches_return_to_where_the_network_nearly_fired():
+    sources = [Source(bounded_clips([None] * 60, [0]), mined_share=1)]
+    drawn = batches.Batches(sources, VOCABULARY, batches.initial_hardness(sources))
+    rng, hard = np.random.default_rng(0), 50 * MINING_RATE
+
+    def visits():
+        return sum((drawn.draw(rng).bins == hard).sum() for _ in range(3))
+
+    before = visits()
+    while not ((batch := drawn.draw(rng)).bins == hard).any():
+        pass
+    drawn.remember(batch, (batch.bins == hard).astype(np.float32))
+    assert visits() > 5 * max(before, 50)
+
+
+def test_a_hand_that_appears_in_mid_stream_is_trained_as_it_runs():
+    torch.manual_seed(0)
+    net, motion, nearness = network.Network(2, 16).eval(), torch.randn(90, 22, 3), torch.rand(90, 1)
+    age = torch.cat([torch.arange(50), torch.arange(40)])
+    spliced = net(motion, nearness, *net.initial_state(), age)[0]
+    afresh = net(motion[50:], nearness[50:], *net.initial_state())[0]
+    torch.testing.assert_close(spliced[50:], afresh)
+
+
+@pytest.mark.parametrize("model", ["default", "open"])
+def test_a_bundled_model_has_the_recipes_thresholds_and_its_card_every_source(model):
+    thresholds = json.loads(everyday.THRESHOLDS.read_text())[model]
+    assert load_model(model).info.decoder.label_thresholds == thresholds
+    assert thresholds["swipe_left"] == thresholds["swipe_right"]
+    card = (files("handcue") / "models" / f"{model}.md").read_text()
+    listed = {name for name in everyday.ORIGINS if f"| `{name}` |" in card}
+    assert listed == everyday.origins_of(model).keys()
+
+
+def test_the_open_model_needs_no_other_data_than_its_own(cli, data, mediapipe, tmp_path):
+    for part in ("webcam", "photos", "clips/oil", "clips/labels.csv", "charades/p0/23.mp4"):
+        (tmp_path / part).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / part).symlink_to(data / part)
+    cli("train", tmp_path, "--everyday", "--open", "--steps", 6, "-o", tmp_path / "m.onnx")
+    assert load_model(tmp_path / "m.onnx").info.training["data"] == "open sources"
+    words = "train", tmp_path, "--everyday", "-o", tmp_path / "m.onnx"
+    assert "shrec21" in cli(*words, status=1).err
+
+
+@pytest.mark.filterwarnings("ignore::handcue.InputWarning")
+def test_every_source_loads_and_people_can_be_left_out(data, monkeypatch):
+    seen = set()
+
+    def noting(name, origin):
+        def to_clips(stream):
+            first = (name, stream.person) not in seen
+            seen.add((name, stream.person))
+            return origin.to_clips(stream) if first or name == "photos" else ()
+
+        return replace(origin, to_clips=to_clips)
+
+    monkeypatch.setattr(everyday, "ORIGINS", {n: noting(n, o) for n, o in everyday.ORIGINS.items()})
+    everyday.everyday_lesson(data, 0, 10, left_out=["shrec21", "nvgesture/p01", "photos/a"])
+    assert {name for name, _ in seen} == everyday.origins_of("default").keys() - {"shrec21"}
+    assert {("nvgesture", "p02"), ("photos", "b")} <= seen
+    assert not {("nvgesture", "p01"), ("photos", "a")} & seen
+    with pytest.raises(handcue.InputError, match="cannot leave out webcam/z"):
+        everyday.everyday_lesson(data, 0, 10, left_out=["charades", "webcam/z"], model="open")
