@@ -19,7 +19,7 @@ torch = pytest.importorskip("torch", reason='needs the "train" extra')
 from handcue.training import batches, job, loop, network  # noqa: E402
 from handcue.training.augment import Augmentation  # noqa: E402
 from handcue.training.clips import clips_of  # noqa: E402
-from handcue.training.corpus import everyday, variants  # noqa: E402
+from handcue.training.corpus import everyday, recorded, variants  # noqa: E402
 from handcue.training.corpus.recorded import Example  # noqa: E402
 from handcue.training.lessons import Lesson  # noqa: E402
 from handcue.training.sources import MINING_RATE, Source  # noqa: E402
@@ -123,3 +123,22 @@ def test_every_source_loads_and_people_can_be_left_out(data, monkeypatch):
     assert not {("nvgesture", "p01"), ("photos", "a")} & seen
     with pytest.raises(handcue.InputError, match="cannot leave out webcam/z"):
         everyday.everyday_lesson(data, 0, 10, left_out=["charades", "webcam/z"], model="open")
+
+
+@pytest.mark.filterwarnings("ignore::handcue.InputWarning")
+def test_the_default_recipe_keeps_a_contests_gestures_and_learns(data, tmp_path):
+    left_out = ["shrec21", "shrec22/1", "shrec22/2", "shrec22/3", "photos/a", "mocap", "wlasl"]
+    left_out += ["conversation/a", "conversation/b"]
+    lesson = everyday.everyday_lesson(data, seed=0, takes=10, left_out=left_out)
+    clips = lesson.sources[0].clips
+    shrec22 = [span.label for clip in clips for span in clip.spans]
+    # Of 144 gestures, one is a grab in which the tracker freezes for 0.45 s. The hand is then lost,
+    # so both halves are left unlabelled, though not taught as nothing.
+    (frozen,) = (stream for stream in recorded.shrec22(data) if stream.name == "143")
+    before, after = variants.contest_clips(frozen)
+    assert before.unsure["grab"][-1] and after.unsure["grab"][0]
+    assert (len(shrec22), shrec22.count("thumbs_up"), shrec22.count("grab")) == (143, 9, 8)
+    losses = []
+    run = loop.Job(tmp_path / "m.onnx", on_step=lambda step, steps, loss: losses.append(loss))
+    job.train([job.Stage(lesson, 40)], run, "everyday sources")
+    assert np.mean(losses[-10:]) < np.mean(losses[:10])
