@@ -72,7 +72,10 @@ def print_sensitivities(folds):
 
 
 def crossed(name, models, trials):
-    """Score each third with the thresholds that the other two choose. Returns the sweeps."""
+    """Score each third with the thresholds that the other two choose.
+
+    Returns the sweeps, and the thresholds that all three choose.
+    """
     sweeps = {third: sweep(models[third], trials[third]) for third in THIRDS}
     own = {t: choose([s for o, s in sweeps.items() if o != t], PRICES[name]) for t in THIRDS}
     results = {third: at(sweeps[third], own[third]) for third in THIRDS}
@@ -85,7 +88,7 @@ def crossed(name, models, trials):
     for third in THIRDS:
         print_groups(f"{name}, the {third} third alone", Tally(results[third]))
     print_sensitivities([(with_thresholds(models[t], own[t]), trials[t]) for t in THIRDS])
-    return list(sweeps.values())
+    return list(sweeps.values()), chosen
 
 
 def main():
@@ -99,19 +102,20 @@ def main():
 
     models = {s: load_model(trained(data, args.folder, s)) for s in (*THIRDS, "sets")}
     trials = {s: list(trials_of(data, lacking(data, s))) for s in models}
-    sweeps = {"default": crossed("default", models, trials)}
+    sweeps, for_default = crossed("default", models, trials)
 
-    blind = choose(sweeps["default"], PRICES["default"], ignoring=WHOLE_SETS)
+    blind = choose(sweeps, PRICES["default"], ignoring=WHOLE_SETS)
     strange = Tally(run(with_thresholds(models["sets"], blind), trials["sets"]))
     print_groups("default, whole sets left out", strange)
     print_labels("default, whole sets left out: found by label", strange)
 
     # The bundled `open` needs no stand-in, since there are whole sets that it may not learn from.
     trials = {t: list(trials_of(data, lacking(data, t) & lacking(data, "open"))) for t in THIRDS}
-    sweeps["open"] = crossed("open", dict.fromkeys(THIRDS, load_model("open")), trials)
+    _, for_open = crossed("open", dict.fromkeys(THIRDS, load_model("open")), trials)
 
-    for name in sweeps if args.write else ():
-        write_thresholds(name, choose(sweeps[name], PRICES[name]))
+    if args.write:
+        write_thresholds("default", for_default)
+        write_thresholds("open", for_open)
 
 
 if __name__ == "__main__":

@@ -45,10 +45,9 @@ class Trial:
 
 def trials_of(data, people):
     """`people` holds (source, person) for those whose recordings to use."""
-    rng = np.random.default_rng(0)
+    rng, scored = np.random.default_rng(0), recorded.class_labels(data)
     for name in (*CLIP_SETS, "photos"):
         examples = recorded.photos(data) if name == "photos" else recorded.clip_set(name, data)
-        scored = recorded.class_labels(data)
         for e in examples:
             if (name, e.person) in people and (name == "photos" or (name, e.gesture) in scored):
                 yield Trial(

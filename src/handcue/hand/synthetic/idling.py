@@ -39,16 +39,22 @@ def _rest(p: Performer) -> None:
     p.move(p.between(0.8, 3.5))
 
 
+def _oscillate(
+    p: Performer, seconds: float, hertz: float, sizes: dict[int, float], lag: float
+) -> None:
+    """Swell and fade, with the channels up to `lag` radians out of step."""
+    progress = p.progress(seconds)
+    phase, fade = 2 * np.pi * progress * seconds * hertz, np.sin(np.pi * progress)
+    p.play_channels({c: s * fade * np.sin(phase + p.between(0, lag)) for c, s in sizes.items()})
+
+
 def _wiggle(p: Performer) -> None:
     gestures.relax(p, p.between(0.4, 0.8))
     seconds = p.between(0.8, 2.2)
-    progress = p.progress(seconds)
     channels = p.pick((0, 1, 2, 3), (4, 5, 6, 7), (RISE,), (ROLL,), (Y,), (Z,), (X, Y, Z))
-    phase = 2 * np.pi * progress * seconds * p.between(0.8, 2.8)
-    size = np.sin(np.pi * progress) * (
-        p.between(0.01, 0.04) if channels[0] >= X else p.between(8, 25)
-    )
-    p.play_channels({c: size * np.sin(phase + p.between(0, 3)) for c in channels})
+    hertz = p.between(0.8, 2.8)
+    size = p.between(0.01, 0.04) if channels[0] >= X else p.between(8, 25)
+    _oscillate(p, seconds, hertz, dict.fromkeys(channels, size), lag=3)
 
 
 def _gesticulate(p: Performer) -> None:
@@ -79,18 +85,11 @@ def _talk(p: Performer) -> None:
     for _ in range(p.pick(4, 7, 10)):
         beat(p.between(0.2, 0.7), reach)
         if p.pick(False, False, False, True):
-            seconds = p.between(0.6, 2)
-            progress = p.progress(seconds)
-            phase, fade = (
-                2 * np.pi * progress * seconds * p.between(1, 3.5),
-                np.sin(np.pi * progress),
-            )
+            seconds, hertz = p.between(0.6, 2), p.between(1, 3.5)
             sizes = {
                 c: p.rng.normal(0, 0.03 if c >= X else 18) for c in range(AIM.start, PLACE.stop)
             }
-            p.play_channels(
-                {c: s * fade * np.sin(phase + p.between(0, 2)) for c, s in sizes.items()}
-            )
+            _oscillate(p, seconds, hertz, sizes, lag=2)
         p.move(p.pick(0, 0, 0.15, 0.7) * p.between(0.5, 1.5))
     _rest(p)
 

@@ -80,6 +80,7 @@ def traced(clips: Sequence[Clip], photos: Photos, rng: np.random.Generator) -> I
     """A raised hand from a photo goes where the synthetic fingertip went, at its own pace."""
     for clip in clips:
         tip = clip.motion[:, INDEX[-1]] + np.cumsum(clip.motion[:, VELOCITY], axis=0) / CLIP_RATE
+        tip_at = make_interp_spline(np.arange(len(tip)) / CLIP_RATE, tip, 1)
         for span in (span for span in clip.spans if span.label in _TRACED):
             drawn = tip[during(clip, [span])]
             reach = (
@@ -89,7 +90,7 @@ def traced(clips: Sequence[Clip], photos: Photos, rng: np.random.Generator) -> I
             )
             pace, first = rng.uniform(0.55, 1.1), max(span.start - rng.uniform(0.1, 1.2), 0)
             times = np.arange(first, min(span.end + 1.5, clip.duration), pace / CLIP_RATE)
-            path = make_interp_spline(np.arange(len(tip)) / CLIP_RATE, tip, 1)(times) - drawn[0]
+            path = tip_at(times) - drawn[0]
             path *= reach / max(np.ptp(drawn[:, :2], axis=0).max(), 0.08)
             unsure = {label: np.ones(len(path), bool) for label in (*POSES, *_CHANGES_OF_SHAPE)}
             for other in (other for other in clip.spans if other is not span):
