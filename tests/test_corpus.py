@@ -10,8 +10,8 @@ from support import started
 
 import handcue
 from handcue.formats.datasets import Stream
-from handcue.gestures.decoder import DecoderSettings
 from handcue.gestures.model import load_model
+from handcue.graph.settings import DecoderSettings
 from handcue.hand.synthetic import perform
 
 torch = pytest.importorskip("torch", reason='needs the "train" extra')

@@ -16,7 +16,8 @@ from handcue.body.posing import figure_of
 from handcue.body.rig import Rig
 from handcue.fingers import model as finger_model
 from handcue.fingers.view import FILMED
-from handcue.hand.angles import HIGHEST, LOWEST, angles_of, bones_of, in_palm, shape_of
+from handcue.hand.angles import HIGHEST, LOWEST, angles_of, bones_of, shape_of
+from handcue.hand.palm import in_palm
 
 CAMERA = handcue.MediaPipe(1920, 1080)
 SIZE = "--image-size", "1920x1080"

@@ -7,8 +7,8 @@ import pytest
 from support import csv_text, started, write_contest
 
 import handcue
-from handcue.gestures.decoder import DecoderSettings
 from handcue.gestures.model import Model, ModelInfo, load_model
+from handcue.graph.settings import DecoderSettings
 from handcue.hand.synthetic import perform
 
 torch = pytest.importorskip("torch", reason='needs the "train" extra')

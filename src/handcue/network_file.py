@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -27,9 +27,7 @@ def locate(model: str | Path, bundled: tuple[str, ...]) -> Path:
     return path
 
 
-@contextmanager
-def opened(content: bytes, name: str, key: str, version: int) -> Iterator[tuple[Any, Any]]:
-    """A session and its metadata. Whatever fails in the block counts as a fault of the file."""
+def open_session(content: bytes) -> Any:
     import onnxruntime  # slow to import, and not needed to read or score files
 
     onnxruntime.disable_telemetry_events()  # in case the app imported it before us
@@ -37,10 +35,24 @@ def opened(content: bytes, name: str, key: str, version: int) -> Iterator[tuple[
     # A live step is too small to share between threads, and idle ones would spin.
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
+    providers = ["CPUExecutionProvider"]
+    return onnxruntime.InferenceSession(content, options, providers, enable_fallback=False)
+
+
+def bind(session: Any, inputs: Mapping[str, Any], outputs: Mapping[str, Any]) -> Any:
+    """A binding to these float32 arrays' memory. The caller must keep them alive."""
+    binding = session.io_binding()
+    for arrays, attach in ((inputs, binding.bind_input), (outputs, binding.bind_output)):
+        for name, array in arrays.items():
+            attach(name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
+    return binding
+
+
+@contextmanager
+def opened(content: bytes, name: str, key: str, version: int) -> Iterator[tuple[Any, Any]]:
+    """A session and its metadata. Whatever fails in the block counts as a fault of the file."""
     try:
-        session = onnxruntime.InferenceSession(
-            content, options, ["CPUExecutionProvider"], enable_fallback=False
-        )
+        session = open_session(content)
         notes = session.get_modelmeta().custom_metadata_map
         if key not in notes and (others := _KINDS.keys() & notes.keys()):
             raise InputError(f"{_KINDS[others.pop()]}, where {_KINDS[key]} is needed")

@@ -9,7 +9,8 @@ from handcue.body.animation import ALL, Animation, Joint, Pose, Rows
 from handcue.body.figure import Figure
 from handcue.body.names import new_finger_names
 from handcue.body.rig import Arm, Rig
-from handcue.hand.angles import FLAT_HAND, angles_of, axes_of, bone_axes, bones_of, in_palm, unit
+from handcue.hand.angles import FLAT_HAND, angles_of, bone_axes, bones_of
+from handcue.hand.palm import axes_of, in_palm, unit
 from handcue.hand.rotation import turn
 from handcue.hand.skeleton import HANDS, Floats
 

@@ -8,7 +8,7 @@ import numpy as np
 from handcue.body import names
 from handcue.body.animation import Animation, Pose
 from handcue.errors import InputError
-from handcue.hand.angles import axes_of, unit
+from handcue.hand.palm import axes_of, unit
 from handcue.hand.skeleton import HANDS, Floats, Hand
 
 _ARM_PARTS = ("wrist", "elbow", "shoulder")

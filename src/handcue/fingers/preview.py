@@ -16,7 +16,7 @@ from handcue.fingers.drawing import draw_hand
 from handcue.formats.atomic import write_atomically
 from handcue.formats.bodies import Body
 from handcue.formats.outputs import PREVIEW_MARK
-from handcue.hand.angles import axes_of, in_palm
+from handcue.hand.palm import axes_of, in_palm
 from handcue.hand.rotation import turn
 from handcue.hand.skeleton import HANDS, Floats
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from handcue.body.figure import ELBOWS, HIPS, SHOULDERS, WRISTS, Figure
 from handcue.fingers.curves import bridged
-from handcue.hand.angles import ANGLES_SHAPE, angles_of, axes_of, bones_of, palm_axes, unit
+from handcue.hand.angles import ANGLES_SHAPE, angles_of, bones_of
+from handcue.hand.palm import axes_of, palm_axes, unit
 from handcue.hand.skeleton import Floats
 
 

@@ -1,30 +1,50 @@
-"""Causal resampling of an irregular stream to a steady rate."""
+"""The host's part of the recognizer: when a hand is there, and where its ticks fall.
+
+It stays outside the graph because it needs double precision. js/clock.js is the same for
+JavaScript, and docs/graph.md says it in words.
+"""
 
 import math
+from enum import IntEnum
 
 from handcue.errors import LARGEST
 from handcue.hand.recording import MAX_GAP_S
+from handcue.hand.skeleton import JOINT_COUNT, MIDDLE, Floats
 
-_SLACK_S = 1e-5  # so that rounding in the caller's clock cannot put a tick off by a frame
-_LIVE_FRAMES = 5  # a hand that has changed this often is a tracker's, not a photo or an emulator's
-_JUMP_SIZES_S = 18.5  # 3 m/s, which no hand gains from one frame to the next
-_SHORTEST_STEP_S = 1 / 30  # frames may arrive in bunches
+SLACK_S = 1e-5  # so that rounding in the caller's clock cannot put a tick off by a frame
+LIVE_FRAMES = 5  # a hand that has changed this often is a tracker's, not a photo or an emulator's
+JUMP_PALMS_S = 32.0  # 3 m/s, which no hand gains from one frame to the next
+SHORTEST_STEP_S = 1 / 30  # frames may arrive in bunches
+REMEMBERED_S = 1.5
+"""A hand that is back within this long has only been `Restart.BRIEF`ly away."""
+_KNUCKLE = slice(3 * MIDDLE[0], 3 * MIDDLE[0] + 3)
+
+
+class Restart(IntEnum):
+    """What came before a run. Each step up makes more of the state out of date."""
+
+    NONE = 0
+    BRIEF = 1
+    LONG = 2
+    NEW_SPACE = 3
 
 
 class Run:
-    """Ticks of unbroken tracking. Frames are indices into one call's frames; -1 is the last
-    tracked frame of the calls before."""
+    """Ticks of unbroken tracking."""
 
-    __slots__ = ("frames", "jumped", "last_seen", "lost_at", "times", "weights")
+    __slots__ = ("frames", "jumped", "last_seen", "lost_at", "restart", "rows", "times", "weights")
 
-    def __init__(self) -> None:
+    def __init__(self, restart: Restart) -> None:
+        self.restart = restart
         self.times: list[float] = []
-        self.frames: list[int] = []
-        """Two for each tick: the frame before it, and the frame after, which made it known."""
+        self.rows: list[int] = []
+        """For each tick, the caller's number for the frame that made it known."""
+        self.frames: list[Floats] = []
+        """Two for each tick: the frames before and after it."""
         self.weights: list[float] = []
         """The share of each of those frames in its tick."""
         self.lost_at: int | None = None
-        """The frame that ended the run, if one did."""
+        """The row that ended the run, if one did."""
         self.last_seen = math.inf
         """The time of the hand's last new frame before that."""
         self.jumped = False
@@ -32,66 +52,83 @@ class Run:
 
 
 class Clock:
-    """Lays ticks between tracked frames, counting from the first frame of each run.
+    """Lays one hand's ticks between its tracked frames, counting from the first of each run.
 
     A run ends when the hand has been gone too long, or frozen, which is how some trackers report
     a lost hand. In a space that `may_jump`, as a headset's does on recentring, a jump ends it too.
     """
 
     def __init__(self, rate: float, may_jump: bool) -> None:
+        self.runs: list[Run] = []
+        """What the frames have given since the caller last emptied this."""
+        self.time = -math.inf
+        self.tracking = False
         self._period, self._may_jump = 1 / rate, may_jump
-        self._origin = self._next_tick = self._changed_at = self._speed = 0.0
+        self._origin = self._seen = self._changed_at = self._speed = self._lost_since = 0.0
         self._tick_count = self._changes = 0
-        self._last_seen: float | None = None
-        self._content, self._place = b"", [0.0] * 3
+        self._jumped, self._unheard_since = True, math.inf
+        self._joints: list[float] = []
+        self._frame: Floats
 
-    def advance(
-        self, times: list[float], places: list[list[float]], contents: list[bytes]
-    ) -> tuple[list[Run], int]:
-        """The runs in these frames, and the last tracked frame (-1 if none of them is).
+    def see(self, row: int, time: float, frame: Floats) -> None:
+        """Take this hand's next frame, which is flat and begins with the canonical joints."""
+        self.time, self._unheard_since = time, math.inf
+        joints = frame.tolist()[: 3 * JOINT_COUNT]
+        palm = math.dist(joints[:3], joints[_KNUCKLE])
+        tracked, changed = palm > 0 and math.hypot(*joints) < LARGEST, joints != self._joints
+        frozen = self._changes >= LIVE_FRAMES and not changed
+        self._check_gone(row, time)
+        may_jump = self._may_jump and self.tracking and tracked and changed
+        if may_jump and self._jumps(math.dist(joints[:3], self._joints[:3]) / palm, time):
+            self._end_run(row, jumped=True)
+        if not tracked or (frozen and not self.tracking):
+            return
+        if not self.tracking:
+            self._begin_run(time, frame)
+        if changed:
+            self._joints, self._changed_at = joints, time
+            self._changes += 1
+        while (tick := self._origin + self._tick_count * self._period) <= time + SLACK_S:
+            run, seen = self._run(), self._seen
+            share = (tick - seen) / (time - seen) if tick < time else 1.0
+            run.times.append(tick if tick < time else time)
+            run.rows.append(row)
+            run.frames += (self._frame, frame)
+            run.weights += (1 - share, share)
+            self._tick_count += 1
+        self._frame, self._seen = frame, time
 
-        A place is x, y, z and the squared size, which is above zero if the frame is tracked.
+    def overhear(self, row: int, time: float) -> None:
+        """Take the time of the other hand's frame. Many trackers say nothing of a lost hand.
+
+        The two hands may be on clocks that differ, so the silence is timed by the other's alone.
         """
-        runs: list[Run] = []
-        run = None
-        previous, seen = -1, self._last_seen
-        for frame, (time, (*place, squared_size), content) in enumerate(
-            zip(times, places, contents, strict=True)
-        ):
-            tracked, changed = 0 < squared_size < LARGEST, content != self._content
-            live = self._changes >= _LIVE_FRAMES
-            if seen is not None:
-                since = self._changed_at if live else seen
-                gone = time - since > MAX_GAP_S + _SLACK_S
-                moved = tracked and changed and self._may_jump
-                if gone or (moved and self._jumps(place, squared_size, time)):
-                    if run is None:
-                        runs.append(run := Run())
-                    run.lost_at, run.last_seen, run.jumped = frame, since, not gone
-                    run = seen = None
-            if not tracked or (seen is None and live and not changed):
-                continue
-            if seen is None:
-                self._origin = self._next_tick = seen = time
-                self._tick_count, self._changes, self._speed, previous = 0, 0, math.inf, frame
-            if changed:
-                self._content, self._place, self._changed_at = content, place, time
-                self._changes += 1
-            while (tick := self._next_tick) <= time + _SLACK_S:
-                if run is None:
-                    runs.append(run := Run())
-                share = (tick - seen) / (time - seen) if tick < time else 1.0
-                run.times.append(tick if tick < time else time)
-                run.frames += (previous, frame)
-                run.weights += (1 - share, share)
-                self._tick_count += 1
-                self._next_tick = self._origin + self._tick_count * self._period
-            previous, seen = frame, time
-        self._last_seen = seen
-        return runs, previous
+        if time < self._unheard_since:
+            self._unheard_since = time
+        elif time - max(self._unheard_since, self.time) > MAX_GAP_S:
+            self._check_gone(row, time)
 
-    def _jumps(self, place: list[float], squared_size: float, time: float) -> bool:
-        seconds = max(time - self._changed_at, _SHORTEST_STEP_S)
-        before = self._speed
-        self._speed = math.dist(place, self._place) / (math.sqrt(squared_size) * seconds)
-        return self._speed > _JUMP_SIZES_S + 2 * before
+    def _run(self) -> Run:
+        if not self.runs:
+            self.runs.append(Run(Restart.NONE))
+        return self.runs[-1]
+
+    def _begin_run(self, time: float, frame: Floats) -> None:
+        away = Restart.LONG if time - self._lost_since > REMEMBERED_S else Restart.BRIEF
+        self.runs.append(Run(Restart.NEW_SPACE if self._jumped else away))
+        self.tracking, self._origin, self._frame = True, time, frame
+        self._tick_count, self._changes, self._speed = 0, 0, math.inf
+
+    def _check_gone(self, row: int, time: float) -> None:
+        self._lost_since = self._changed_at if self._changes >= LIVE_FRAMES else self._seen
+        if self.tracking and time - self._lost_since > MAX_GAP_S + SLACK_S:
+            self._end_run(row, jumped=False)
+
+    def _end_run(self, row: int, jumped: bool) -> None:
+        run = self._run()
+        run.lost_at, run.last_seen, run.jumped = row, self._lost_since, jumped
+        self.tracking, self._jumped = False, jumped
+
+    def _jumps(self, palms: float, time: float) -> bool:
+        before, self._speed = self._speed, palms / max(time - self._changed_at, SHORTEST_STEP_S)
+        return self._speed > JUMP_PALMS_S + 2 * before

@@ -10,15 +10,16 @@ from typing import Any
 import numpy as np
 
 from handcue.errors import InputError
-from handcue.gestures.decoder import DecoderSettings
-from handcue.gestures.motion import MOTION_SHAPE, Motion
-from handcue.network_file import GESTURE_KEY, locate, opened
+from handcue.gestures.clock import Restart
+from handcue.gestures.motion import CLEARED_BY
+from handcue.graph.settings import DecoderSettings, Network
+from handcue.hand.motion import MOTION_SHAPE, Motion
+from handcue.hand.skeleton import Hand
+from handcue.network_file import GESTURE_KEY, locate, open_session, opened
 
 FORMAT_VERSION = 2
 INPUTS = ["motion", "nearness", "previous", "history"]
 OUTPUTS = ["readings", "next_previous", "next_history"]
-REMEMBERED_S = 1.5
-"""A network that knows of absence keeps its state while a hand is gone for up to this long."""
 BUNDLED = ("default", "open", "shrec21", "shrec22")
 _SIDES = {"left": "right", "Left": "Right", "LEFT": "RIGHT"}
 _SIDES |= {right: left for left, right in _SIDES.items()}
@@ -48,6 +49,10 @@ class ModelInfo:
     """The ticks of zeros that tell the network that the hand has gone, which may be how a swipe
     ends. A network that takes any also remembers a hand that is soon back."""
 
+    def labels_for(self, hand: Hand) -> tuple[str, ...]:
+        """The network sees a left hand in a mirror."""
+        return tuple(map(mirrored_label, self.labels)) if hand == "left" else self.labels
+
     def to_json(self) -> str:
         return json.dumps({"version": FORMAT_VERSION, **asdict(self)})
 
@@ -69,11 +74,32 @@ class Model:
         with opened(content, name, GESTURE_KEY, FORMAT_VERSION) as (session, about):
             self._session, self.info = session, ModelInfo.from_fields(about)
             self._takes_nearness = about["version"] > 1
-            self.initial_state = [np.zeros(v.shape, np.float32) for v in session.get_inputs()[-2:]]
+            state = {v.name: tuple(v.shape) for v in session.get_inputs()[-2:]}
+            self.initial_state = [np.zeros(shape, np.float32) for shape in state.values()]
             motion = np.zeros((1, *MOTION_SHAPE), np.float32)
             readings, _ = self.run(motion, np.zeros((1, 1), np.float32), self.initial_state)
             if readings.shape != (1, 3, len(self.info.labels)):
                 raise InputError("its labels do not fit its network")
+        info = self.info
+        self.network = Network(content, state, info.labels, info.rate, info.decoder)
+        forgets = dict.fromkeys(state, Restart.LONG if info.absent_ticks else Restart.BRIEF)
+        self.cleared_by = CLEARED_BY | forgets | {"decoder": Restart.BRIEF}
+        """For each of the tick graph's states, the least restart that sets it to zeros."""
+
+    def zero_state(self) -> dict[str, Motion]:
+        return {k: np.zeros(shape, np.float32) for k, shape in self.network.whole_state.items()}
+
+    @functools.cached_property
+    def tick_session(self) -> Any:
+        from handcue.graph.tick import tick_graph  # not needed to read or score files
+
+        return open_session(tick_graph(self.network).to_bytes())
+
+    @functools.cached_property
+    def decoder_session(self) -> Any:
+        from handcue.graph.batch import decoder_graph
+
+        return open_session(decoder_graph(self.network).to_bytes())
 
     def run(
         self, motion: Motion, nearness: Motion, state: list[Motion]

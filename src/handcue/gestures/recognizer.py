@@ -1,116 +1,27 @@
 """Gestures from live frames or whole recordings, by one path."""
 
 import contextlib
-import math
-import warnings
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from handcue.errors import InputError, InputWarning, checked_array, checked_time
+from handcue.errors import InputError, checked_array, checked_time
 from handcue.formats.frames import with_depth
 from handcue.formats.tracker_file import open_tracker
-from handcue.gestures.clock import Run
-from handcue.gestures.decoder import Decoder, DecoderSettings
-from handcue.gestures.model import REMEMBERED_S, Model, load_model, mirrored_label
-from handcue.gestures.motion import MOTION_SHAPE, MotionStream
-from handcue.gestures.shape_check import ShapeCheck
+from handcue.gestures.hand_stream import HandStream
+from handcue.gestures.inputs import Framer
+from handcue.gestures.model import Model, load_model
+from handcue.gestures.runners import BatchRunner, TickRunner
 from handcue.gestures.taught.gestures import Gestures
 from handcue.gestures.taught.spotter import TaughtSpotter
 from handcue.hand.event import Event
-from handcue.hand.recording import MAX_GAP_S, Recording
+from handcue.hand.recording import Recording
 from handcue.hand.skeleton import HANDS, Floats, Hand, checked_hand
 from handcue.hand.trackers import Camera, Tracker
 
 _CHUNK_FRAMES = 1024  # small enough to stay in cache, and to keep memory flat
-_LONE_FRAMES_TO_WARN = 20
-
-
-class _HandSpotter:
-    """One hand's door, network state and decoder."""
-
-    def __init__(
-        self,
-        model: Model,
-        tracker: Tracker,
-        hand: Hand,
-        labels: tuple[str, ...],
-        settings: DecoderSettings,
-        taught: TaughtSpotter | None,
-    ) -> None:
-        names = model.info.labels
-        if hand == "left":
-            # The network sees a mirror image.
-            names = tuple(mirrored_label(name) for name in names)
-        columns = {column: name for column, name in enumerate(names) if name in labels}
-        self._model, self._state = model, model.initial_state
-        self._door = MotionStream(tracker, hand, model.info.rate)
-        self._decoder = Decoder(columns, hand, settings, model.info.rate)
-        self._columns, self._taught, self._lone_frames = columns, taught, 0
-        self._readings: Floats | None = None
-        self._last_seen, self._shape_check = -math.inf, ShapeCheck(hand, tracker)
-        self.run_ticks = 0
-        """Zero while the hand is lost."""
-        self.time = -math.inf
-        self.unheard_since: float | None = None
-        """The other hand's first frame since this hand's last."""
-
-    def feed(
-        self, joints: Floats, times: list[float], facing: Floats | None
-    ) -> list[tuple[int, Event]]:
-        """The events that these frames cause, each with the index of its frame."""
-        events = []
-        for run, motion, nearness in self._door.feed(joints, times, facing):
-            if run.times:
-                if not self.run_ticks and run.times[0] - self._last_seen > REMEMBERED_S:
-                    self._state = self._model.initial_state
-                self._readings, self._state = self._model.run(motion, nearness, self._state)
-                clock = run.times, run.frames[1::2], times
-                events += self._decoder.decode(self._readings, *clock)
-                if self._taught:
-                    events += self._taught.spot(motion, *clock)
-                self.run_ticks += len(run.times)
-                self._shape_check.feed(motion)
-            if (frame := run.lost_at) is not None:
-                events += [(frame, event) for event in self._lose(run, times[frame])]
-                self._count_run()
-        return events
-
-    def _lose(self, run: Run, now: float) -> list[Event]:
-        info, events = self._model.info, []
-        self._last_seen = -math.inf
-        if info.absent_ticks and not run.jumped:
-            zeros = np.zeros((info.absent_ticks, *MOTION_SHAPE), np.float32)
-            readings, self._state = self._model.run(zeros, zeros[:, 0, :1], self._state)
-            ticks = run.last_seen + np.arange(1, len(zeros) + 1) / info.rate
-            decoded = self._decoder.decode(readings, ticks.tolist(), [0] * len(zeros), [now])
-            events, self._last_seen = [event for _, event in decoded], run.last_seen
-        return [
-            replace(e, end=max(min(e.end, run.last_seen), e.start)) if e.end is not None else e
-            for e in events + self.close(now)
-        ]
-
-    def _count_run(self) -> None:
-        self._lone_frames = self._lone_frames + 1 if self.run_ticks == 1 else 0
-        self.run_ticks = 0
-        if self._lone_frames == _LONE_FRAMES_TO_WARN:
-            message = (
-                f"frames come over {MAX_GAP_S} s apart, so nothing can fire; is time in seconds?"
-            )
-            warnings.warn(message, InputWarning, stacklevel=4)
-
-    def close(self, time: float) -> list[Event]:
-        return self._decoder.close(time) + (self._taught.close(time) if self._taught else [])
-
-    def confidences(self) -> dict[str, float]:
-        if not self.run_ticks or self._readings is None:
-            return {}
-        latest = self._readings[-1, 0].tolist()
-        own = {label: latest[column] for column, label in self._columns.items()}
-        return own | (self._taught.confidences() if self._taught else {})
 
 
 class Recognizer:
@@ -121,6 +32,8 @@ class Recognizer:
     optional ones and those that a taught gesture replaces. `sensitivity` runs from 0 to 1: higher
     finds more gestures and fires more often by accident.
     """
+
+    _runner: type[TickRunner | BatchRunner] = TickRunner
 
     def __init__(
         self,
@@ -141,10 +54,12 @@ class Recognizer:
         """The labels that may fire."""
         if not 0 <= sensitivity <= 1:
             raise InputError(f"sensitivity must be between 0 and 1, not {sensitivity}")
-        self._settings = self._model.info.decoder.with_sensitivity(sensitivity)
         self._shape = (self.tracker.joint_count, 3)
-        self._lost = np.zeros((1, *self._shape))
-        self._hands: dict[Hand, _HandSpotter] = {}
+        self._lost = np.zeros(self._shape)
+        self._framer = Framer(self.tracker)
+        self._hands: dict[Hand, HandStream] = {}
+        if self._runner is TickRunner:
+            _ = self._model.tick_session  # built now, so that the first frame does not wait
 
     def update(
         self,
@@ -159,20 +74,11 @@ class Recognizer:
         `time` is in seconds. `hand` is the person's own hand. `facing` is the head's forward
         vector in the tracker's space. A frame that raises `InputError` changes nothing.
         """
-        spotter = self._hands.get(hand) or self._add_hand(hand)
-        frame = self._lost if joints is None else self._checked(joints)[None]
-        ahead = None if facing is None else checked_array(facing, (3,), "facing")[None]
-        time = checked_time(time, spotter.time)
-        events = spotter.feed(frame, [time], ahead)
-        spotter.time, spotter.unheard_since = time, None
-        # Many trackers say nothing at all of a hand that they have lost.
-        for other in self._hands.values():
-            if other is not spotter and other.run_ticks:
-                if other.unheard_since is None:
-                    other.unheard_since = time
-                elif time - max(other.unheard_since, other.time) > MAX_GAP_S:
-                    events += other.feed(self._lost, [time], None)
-        return [event for _, event in events]
+        stream = self._hands.get(hand) or self._add_hand(hand)
+        points = self._lost if joints is None else self._checked(joints)
+        ahead = None if facing is None else checked_array(facing, (3,), "facing")
+        time = checked_time(time, stream.clock.time)
+        return self._feed([stream], [time], [self._framer(points, ahead)])
 
     def flush(self) -> list[Event]:
         """Close what is still open and return those events. A new stream may follow."""
@@ -181,13 +87,13 @@ class Recognizer:
             event
             for hand in HANDS
             if hand in hands
-            for event in hands[hand].close(hands[hand].time)
+            for event in hands[hand].close(hands[hand].clock.time)
         ]
 
     def confidences(self, hand: Hand = "right") -> dict[str, float]:
         """The evidence for each label at this hand's latest frame; empty while it is lost."""
-        spotter = self._hands.get(checked_hand(hand))
-        return spotter.confidences() if spotter else {}
+        stream = self._hands.get(checked_hand(hand))
+        return stream.confidences() if stream else {}
 
     def _checked(self, joints: ArrayLike) -> Floats:
         try:
@@ -198,7 +104,7 @@ class Recognizer:
                     return with_depth(checked_array(joints, (self._shape[0], 2), "joints"))
             raise
 
-    def _add_hand(self, hand: Hand) -> _HandSpotter:
+    def _add_hand(self, hand: Hand) -> HandStream:
         hand = checked_hand(hand)
         if hand not in self._hands:
             own = tuple(label for label in self.labels if label not in (self._gestures or ()))
@@ -207,28 +113,41 @@ class Recognizer:
                 taught = TaughtSpotter(
                     self._gestures.for_hand(hand), self.labels, hand, self._sensitivity
                 )
-            self._hands[hand] = _HandSpotter(
-                self._model, self.tracker, hand, own, self._settings, taught
+            self._hands[hand] = HandStream(
+                self._model, self.tracker, hand, own, self._sensitivity, taught, self._runner
             )
         return self._hands[hand]
 
-    def _replay(self, recording: Recording) -> list[Event]:
-        events = []
-        for hand in recording.hands:
-            spotter, own = self._add_hand(hand), recording.hand == hand
-            rows = np.flatnonzero(own | _given_up(own, recording.times))
-            spotter.time = float(recording.times[own][-1])
-            for first in range(0, len(rows), _CHUNK_FRAMES):
-                chunk = rows[first : first + _CHUNK_FRAMES]
-                joints = recording.joints[chunk]
-                joints[~own[chunk]] = 0
-                facing = None if recording.facing is None else recording.facing[chunk]
-                caused = spotter.feed(joints, recording.times[chunk].tolist(), facing)
-                events += [
-                    ((chunk[frame], not own[chunk[frame]]), event) for frame, event in caused
-                ]
-        events.sort(key=lambda pair: pair[0])
-        return [event for _, event in events] + self.flush()
+    def _feed(
+        self, streams: Sequence[HandStream], times: list[float], frames: Sequence[Floats] | Floats
+    ) -> list[Event]:
+        """Any number of frames, each with its hand's stream. A frame's own hand comes first."""
+        hands = self._hands.values()
+        for row, own in enumerate(streams):
+            for stream in hands:
+                if stream is own:
+                    stream.clock.see(row, times[row], frames[row])
+                else:
+                    stream.clock.overhear(row, times[row])
+        caused = []
+        for stream in hands:
+            for row, event in stream.advance(times) if stream.clock.runs else ():
+                caused.append(((row, stream is not streams[row]), event))
+        return [event for _, event in sorted(caused, key=lambda pair: pair[0])] if caused else []
+
+
+class _FileRecognizer(Recognizer):
+    _runner = BatchRunner
+
+    def replay(self, recording: Recording) -> list[Event]:
+        events, streams = [], {hand: self._add_hand(hand) for hand in recording.hands}
+        for first in range(0, len(recording), _CHUNK_FRAMES):
+            rows = slice(first, first + _CHUNK_FRAMES)
+            facing = None if recording.facing is None else recording.facing[rows]
+            frames = self._framer(recording.joints[rows], facing)
+            own = [streams[hand] for hand in recording.hand[rows].tolist()]
+            events += self._feed(own, recording.times[rows].tolist(), frames)
+        return events + self.flush()
 
 
 def detect(
@@ -242,20 +161,13 @@ def detect(
     """The events that a `Recognizer` gives for each frame of a recording and then its flush."""
     if not isinstance(recording, Recording):
         raise TypeError("detect takes a Recording; open a file with handcue.read")
-    recognizer = Recognizer(model, recording.tracker, gestures, only, sensitivity=sensitivity)
-    return recognizer._replay(recording)
-
-
-def _given_up(own: NDArray[np.bool_], times: Floats) -> NDArray[np.bool_]:
-    """The other hand's rows at which `update` would take this hand for lost."""
-    last = np.maximum.accumulate(np.where(own, np.arange(len(own)), -1))
-    unheard_since = times.take(last + 1, mode="clip")
-    return ~own & (last >= 0) & (times - np.maximum(unheard_since, times[last]) > MAX_GAP_S)
+    options = model, recording.tracker, gestures, only
+    return _FileRecognizer(*options, sensitivity=sensitivity).replay(recording)
 
 
 def _chosen_labels(model: Model, gestures: Gestures, only: Iterable[str] | None) -> tuple[str, ...]:
     info = model.info
-    known = dict.fromkeys((*info.labels, *map(mirrored_label, info.labels), *gestures))
+    known = dict.fromkeys((*info.labels, *info.labels_for("left"), *gestures))
     if only is None:
         silent = {*info.optional, *gestures.replaced(model)}.difference(gestures)
         return tuple(label for label in known if label not in silent)

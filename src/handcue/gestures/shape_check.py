@@ -1,12 +1,13 @@
 """Noticing that the hand which a caller names is plainly the other one."""
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 
 from handcue.errors import InputWarning
-from handcue.gestures.motion import VELOCITY, Motion
 from handcue.hand.handedness import PLAIN, rightness
+from handcue.hand.motion import VELOCITY, Motion
 from handcue.hand.skeleton import Hand
 from handcue.hand.trackers import Camera, Tracker
 
@@ -20,7 +21,7 @@ class ShapeCheck:
         self._hand, self._filmed = hand, isinstance(tracker, Camera)
         self._ticks: list[Motion] | None = []
 
-    def feed(self, motion: Motion) -> None:
+    def feed(self, motion: Sequence[Motion] | Motion) -> None:
         """The motion is a right hand's if the caller is right, since a left one is mirrored."""
         if self._ticks is None:
             return
@@ -34,4 +35,4 @@ class ShapeCheck:
                     f"the {self._hand} hand has the shape of the other one, so gestures will be "
                     f"missed or reversed; check `hand`, and {cause}"
                 )
-                warnings.warn(message, InputWarning, stacklevel=4)
+                warnings.warn(message, InputWarning, stacklevel=5)

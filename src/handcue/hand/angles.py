@@ -1,13 +1,13 @@
 """Finger angles, which mean the same on every skeleton.
 
-In the palm's frame the fingers point along y, the little finger is towards x and the palm faces
--z, so a left palm's axes are a mirror image. Each finger, from the thumb, has four angles in
-radians: its spread, and its bend at each of three joints.
+Each finger, from the thumb, has four angles in radians, in the palm's frame: its spread, and its
+bend at each of three joints.
 """
 
 import numpy as np
 
-from handcue.hand.skeleton import INDEX, KNUCKLES, LITTLE, WRIST, Floats
+from handcue.hand.palm import axes_of, unit
+from handcue.hand.skeleton import Floats
 
 ANGLES_SHAPE = (5, 4)
 _LIMITS = [
@@ -33,26 +33,6 @@ FLAT_HAND = (
     / 189
 )
 """Each finger's joints and tip about the wrist, in hand lengths."""
-
-
-def unit(vectors: Floats) -> Floats:
-    return vectors / (np.sqrt(np.vecdot(vectors, vectors))[..., None] + 1e-12)
-
-
-def axes_of(along: Floats, across: Floats, left: bool = False) -> Floats:
-    """Columns x, y and z, with y along `along` and x as near to `across` as it can be."""
-    y = unit(along)
-    x = unit(across - np.vecdot(across, y)[..., None] * y)
-    return np.stack([x, y, np.cross(y, x) if left else np.cross(x, y)], -1)
-
-
-def palm_axes(joints: Floats, left: bool = False) -> Floats:
-    along = joints[..., KNUCKLES, :].mean(-2) - joints[..., WRIST, :]
-    return axes_of(along, joints[..., LITTLE[0], :] - joints[..., INDEX[0], :], left)
-
-
-def in_palm(joints: Floats, left: bool = False) -> Floats:
-    return (joints - joints[..., :1, :]) @ palm_axes(joints, left)
 
 
 # The thumb leaves the palm at a slant, and bends across it.

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from handcue.hand.angles import bones_of, unit
+from handcue.hand.angles import bones_of
+from handcue.hand.palm import unit
 from handcue.hand.skeleton import INDEX, KNUCKLES, LITTLE, THUMB, TIPS, WRIST, Floats, Hand
 
 PLAIN = 0.8

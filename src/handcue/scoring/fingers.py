@@ -13,7 +13,7 @@ from handcue.fingers.model import FingerModel
 from handcue.fingers.view import ANGLES, POINTS, View
 from handcue.formats.bodies.collection import Take
 from handcue.formats.bodies.windows import Windows
-from handcue.hand.angles import in_palm
+from handcue.hand.palm import in_palm
 from handcue.hand.skeleton import Floats
 
 Figures = dict[str, float]

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handcue.gestures.motion import VELOCITY, Motion, palm_centre
+from handcue.hand.motion import VELOCITY, Motion
+from handcue.hand.palm import palm_centre
 from handcue.hand.rotation import turn
 from handcue.hand.skeleton import BONES, INDEX, JOINT_COUNT, KNUCKLES, LITTLE, TIPS, WRIST, Floats
 from handcue.training.batches import RATE, Batch

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from handcue.gestures.motion import MOTION_SHAPE, VELOCITY, Motion
 from handcue.hand.event import Span
+from handcue.hand.motion import MOTION_SHAPE, VELOCITY, Motion
 from handcue.hand.skeleton import Floats
 from handcue.hand.synthetic.performer import ease
 from handcue.training.clips import CLIP_RATE, Clip

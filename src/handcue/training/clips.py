@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from handcue.formats.datasets import Stream
 from handcue.gestures.model import mirrored_label
-from handcue.gestures.motion import VELOCITY, Motion, MotionStream
+from handcue.gestures.motion import motion_runs
 from handcue.hand.event import Span
+from handcue.hand.motion import VELOCITY, Motion
 from handcue.hand.recording import Recording
 from handcue.hand.skeleton import Hand
 
@@ -43,8 +44,7 @@ def clips_of(stream: Stream, unsure: Iterable[Span] = (), gap_s: float = 0) -> I
     spans = [span for span in stream.spans if span.end > span.start]
     unsure = list(unsure)
     for hand in stream.recording.hands:
-        recording = stream.recording.of_hand(hand)
-        for first, clip in _stretches(recording, hand, gap_s):
+        for first, clip in _stretches(stream.recording, hand, gap_s):
             last = first + clip.duration
             known: list[Span] = []
             doubtful: list[Span] = []
@@ -64,14 +64,12 @@ def clips_of(stream: Stream, unsure: Iterable[Span] = (), gap_s: float = 0) -> I
 
 def _stretches(recording: Recording, hand: Hand, gap_s: float) -> Iterator[tuple[float, Clip]]:
     """Each with the time of its first tick."""
-    stream = MotionStream(recording.tracker, hand, CLIP_RATE)
     groups: list[list[tuple[float, Motion]]] = []
     reach = -np.inf
-    for run, motion, _ in stream.feed(recording.joints, recording.times.tolist(), recording.facing):
-        if run.times:
-            groups += [[]] * (run.times[0] > reach)
-            groups[-1].append((run.times[0], motion))
-            reach = -np.inf if run.jumped else run.times[-1] + gap_s
+    for run, motion in motion_runs(recording, hand, CLIP_RATE):
+        groups += [[]] * (run.times[0] > reach)
+        groups[-1].append((run.times[0], motion))
+        reach = -np.inf if run.jumped else run.times[-1] + gap_s
     for group in groups:
         first, parts, absent = group[0][0], [group[0][1]], [False] * len(group[0][1])
         for start, motion in group[1:]:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from handcue.gestures.model import INPUTS, OUTPUTS, ModelInfo
-from handcue.gestures.motion import MOTION_SHAPE
+from handcue.hand.motion import MOTION_SHAPE
 from handcue.network_file import GESTURE_KEY
 from handcue.training.network import Network
 

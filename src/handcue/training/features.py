@@ -5,7 +5,7 @@ import itertools
 import torch
 from torch import Tensor, nn
 
-from handcue.gestures.motion import MOTION_SHAPE, VELOCITY
+from handcue.hand.motion import MOTION_SHAPE, VELOCITY
 from handcue.hand.skeleton import FINGERS, INDEX, KNUCKLES, LITTLE, THUMB, TIPS, WRIST
 
 # The thumb's base is left out: trackers disagree on it, and some have none.

@@ -8,7 +8,7 @@ import numpy as np
 from handcue.errors import InputError
 from handcue.formats.contests import CONTESTS, LONGEST_GESTURE_S, everyday_label
 from handcue.formats.datasets import Dataset
-from handcue.gestures.decoder import DecoderSettings
+from handcue.graph.settings import DecoderSettings
 from handcue.hand.event import Span
 from handcue.hand.synthetic import GESTURES
 from handcue.training.augment import Augmentation

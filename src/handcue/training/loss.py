@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from handcue.gestures.motion import Motion
+from handcue.hand.motion import Motion
 from handcue.training.targets import Targets
 
 _COVERAGE = 0.7

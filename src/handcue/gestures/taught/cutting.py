@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from handcue.gestures.motion import VELOCITY, Motion
 from handcue.gestures.taught.features import RATE, SHAPE, features_of
-from handcue.hand.angles import unit
+from handcue.hand.motion import VELOCITY, Motion
+from handcue.hand.palm import unit
 from handcue.hand.skeleton import INDEX, LITTLE, TIPS, Floats
 
 _BURST_LEVEL, _BURST_GAP = 0.25, 8  # of the top speed; ticks

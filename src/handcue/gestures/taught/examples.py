@@ -10,10 +10,11 @@ import numpy as np
 
 from handcue.errors import InputError
 from handcue.formats.text import naming
-from handcue.gestures.motion import Motion, MotionStream
+from handcue.gestures.motion import motion_runs
 from handcue.gestures.taught.cutting import STILL_M, path_of
 from handcue.gestures.taught.features import RATE
 from handcue.gestures.taught.learning import learn
+from handcue.hand.motion import Motion
 from handcue.hand.recording import Recording
 from handcue.hand.skeleton import MIDDLE, WRIST, Hand
 from handcue.hand.trackers import Camera, to_canonical
@@ -70,9 +71,8 @@ def checked_name(name: object) -> str:
 
 
 def runs_of(recording: Recording, hand: Hand) -> list[Motion]:
-    own = recording.of_hand(hand)
-    runs = MotionStream(own.tracker, hand, RATE).feed(own.joints, own.times.tolist(), own.facing)
-    return [motion for _, motion, _ in runs if len(motion) >= _FEWEST_TICKS]
+    runs = motion_runs(recording, hand, RATE)
+    return [motion for _, motion in runs if len(motion) >= _FEWEST_TICKS]
 
 
 def example_motion(recording: Recording) -> tuple[Hand, Motion]:

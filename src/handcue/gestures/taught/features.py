@@ -5,7 +5,7 @@ The weights were chosen on one webcam performer and on Leap clips that no figure
 
 import numpy as np
 
-from handcue.gestures.motion import MOTION_SHAPE, VELOCITY, Motion
+from handcue.hand.motion import MOTION_SHAPE, VELOCITY, Motion
 from handcue.hand.skeleton import INDEX, KNUCKLES, LITTLE, MIDDLE, THUMB, TIPS, WRIST
 
 RATE = 20

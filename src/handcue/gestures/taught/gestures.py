@@ -14,8 +14,9 @@ from handcue.formats.atomic import locked
 from handcue.formats.gesture_file import read_gestures, write_gestures
 from handcue.formats.outputs import Kind, check_replaceable
 from handcue.formats.text import naming
-from handcue.gestures.decoder import Decoder
+from handcue.gestures.events import EventMaker
 from handcue.gestures.model import Model, mirrored_label
+from handcue.gestures.runners import BatchDecoder
 from handcue.gestures.taught.dictionary import alike_notes, example_notes, for_other_hand, learn_all
 from handcue.gestures.taught.examples import (
     bundled_background,
@@ -205,14 +206,15 @@ def _labels_in(sample: Sample, model: Model) -> set[str]:
     still = sample.motion[[0, -1]].repeat(RATE, axis=0)
     still[:, -1] = 0
     motion = np.concatenate([still[:RATE], sample.motion, still[RATE:]])
-    ticks = (np.arange(len(motion)) / RATE - 1).tolist()
-    decoder = Decoder(dict(enumerate(model.info.labels)), "right", model.info.decoder, RATE)
+    labels = model.info.labels
+    decoder = BatchDecoder(model, np.full(len(labels), 0.5, np.float32))
+    maker, ticks = EventMaker(labels, "right", RATE), np.arange(len(motion)) / RATE - 1
     readings, _ = model.run(motion, np.zeros((len(motion), 1), np.float32), model.initial_state)
-    events = [e for _, e in decoder.decode(readings, ticks, list(range(len(ticks))), ticks)]
+    events = [e for i, found in decoder.run(readings) for e in maker.changed(found, ticks[i], 0)]
     first, last = sample.ticks.start / RATE, sample.ticks.stop / RATE
     return {
         event.label
-        for event in events + decoder.close(ticks[-1])
+        for event in events + maker.close(decoder.gestures, ticks[-1], 0)
         if event.end is not None
         and min(event.end, last) - max(event.start, first) > 0.3 * (last - first)
     }

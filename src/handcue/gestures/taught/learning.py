@@ -6,11 +6,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from handcue.gestures.motion import VELOCITY, Motion
 from handcue.gestures.taught import cutting
 from handcue.gestures.taught.features import CHANGE, POSE, RATE, features_of
 from handcue.gestures.taught.warping import Templates
-from handcue.hand.angles import palm_axes
+from handcue.hand.motion import VELOCITY, Motion
+from handcue.hand.palm import palm_axes
 from handcue.hand.skeleton import TIPS
 
 # A movement's distance is about 1 for a still hand. Its threshold grows with its examples' spread.

@@ -1,16 +1,16 @@
 """Taught gestures in one hand's stream, as the same events that the network gives."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from handcue.gestures.motion import Motion
 from handcue.gestures.taught.features import RATE, Features
 from handcue.gestures.taught.learning import Learned, pose_distances
 from handcue.gestures.taught.movements import Match, Movements
 from handcue.hand.event import Event
+from handcue.hand.motion import Motion
 from handcue.hand.skeleton import Hand
 
 _RELEASE, _RELEASE_TICKS = 1.6, 4  # a pose ends after so many ticks so far past its threshold
@@ -39,9 +39,9 @@ class TaughtSpotter:
         self._restart()
 
     def spot(
-        self, motion: Motion, ticks: list[float], frames: list[int], times: list[float]
+        self, motion: Motion, ticks: list[float], frames: list[int], times: Sequence[float]
     ) -> list[tuple[int, Event]]:
-        """As `Decoder.decode`."""
+        """Events, each with its row. Tick `i` became known at `times[frames[i]]`."""
         features, events = self._features.feed(motion), []
         if self._poses:
             self._apart = pose_distances(features, self._shapes)

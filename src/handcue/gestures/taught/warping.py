@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from handcue.gestures.motion import Motion
 from handcue.gestures.taught.features import CHANGE, PLACE
+from handcue.hand.motion import Motion
 from handcue.hand.skeleton import Floats
 
 _LINGERING = 0.6  # the share of its cost that a tick pays to stay on a cell

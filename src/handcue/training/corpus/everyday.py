@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from handcue.errors import InputError
-from handcue.gestures.decoder import DecoderSettings
-from handcue.gestures.motion import Motion
+from handcue.graph.settings import DecoderSettings
+from handcue.hand.motion import Motion
 from handcue.hand.synthetic import GESTURES, POSES
 from handcue.hand.trackers import MediaPipe, Tracker
 from handcue.training.augment import Augmentation

@@ -12,9 +12,9 @@ from scipy.interpolate import make_interp_spline
 from scipy.spatial.transform import Rotation
 from scipy.special import softmax
 
-from handcue.gestures.motion import VELOCITY, Motion, palm_centre
-from handcue.hand.angles import in_palm, palm_axes, unit
 from handcue.hand.event import Span
+from handcue.hand.motion import VELOCITY, Motion
+from handcue.hand.palm import in_palm, palm_axes, palm_centre, unit
 from handcue.hand.rotation import turn
 from handcue.hand.skeleton import FINGERS, INDEX, THUMB
 from handcue.hand.synthetic import POSES

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from handcue.gestures.motion import Motion
 from handcue.hand.event import Span
+from handcue.hand.motion import Motion
 from handcue.hand.skeleton import FINGERS, INDEX, THUMB, TIPS, WRIST, Floats
 from handcue.training.clips import CLIP_RATE, Clip, during, with_doubts
 

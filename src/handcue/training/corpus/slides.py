@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from handcue.gestures.motion import VELOCITY, Motion
 from handcue.hand.event import Span
+from handcue.hand.motion import VELOCITY, Motion
 from handcue.hand.recording import MAX_GAP_S
 from handcue.hand.rotation import turn
 from handcue.hand.skeleton import Floats

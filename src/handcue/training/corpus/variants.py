@@ -9,9 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from handcue.formats.contests import everyday_label
 from handcue.formats.datasets import Stream
-from handcue.gestures.model import REMEMBERED_S
-from handcue.gestures.motion import VELOCITY, Motion
+from handcue.gestures.clock import REMEMBERED_S
 from handcue.hand.event import Span
+from handcue.hand.motion import VELOCITY, Motion
 from handcue.hand.rotation import turn
 from handcue.hand.skeleton import KNUCKLES, WRIST
 from handcue.hand.synthetic import GESTURES, POSES

@@ -10,12 +10,12 @@ from torch import Tensor
 from handcue.errors import InputError
 from handcue.formats.contests import LONGEST_GESTURE_S
 from handcue.formats.datasets import Dataset
-from handcue.gestures.clock import Clock
 from handcue.gestures.model import mirrored_label
+from handcue.gestures.motion import clocked
+from handcue.graph.settings import FRAME_SHAPE
 from handcue.hand.recording import Recording
 from handcue.hand.rotation import turn
 from handcue.hand.skeleton import JOINT_COUNT, THUMB, Floats, Hand
-from handcue.hand.trackers import to_canonical
 
 Ints = NDArray[np.intp]
 RATE = 50
@@ -30,17 +30,11 @@ PARENTS = [PALM if joint in (0, 1, 4, 8, 12, 16) else joint - 1 for joint in ran
 
 def runs_of(recording: Recording, hand: Hand) -> Iterator[tuple[Tensor, Floats, Floats]]:
     """Each stretch of unbroken tracking: its frames, their times, and when each became known."""
-    recording = recording.of_hand(hand)
-    joints = to_canonical(recording.joints, recording.tracker)[:, _KEPT]
-    joints[..., 0] *= -1 if hand == "left" else 1
-    places = np.column_stack([joints[:, PALM], np.ptp(joints, axis=1).sum(axis=1)]).tolist()
-    contents = [frame.tobytes() for frame in joints]
-    for run in Clock(RATE, may_jump=False).advance(recording.times.tolist(), places, contents)[0]:
-        if run.times:
-            pairs = np.reshape(run.frames, (-1, 2))
-            weights = np.reshape(run.weights, (-1, 2))
-            frames = np.einsum("tp,tpjc->tjc", weights, joints[pairs])
-            yield torch.tensor(frames).float(), np.array(run.times), recording.times[pairs[:, 1]]
+    axes = np.multiply(recording.tracker.axes, (-1 if hand == "left" else 1, 1, 1))
+    for run in clocked(recording, hand, RATE, may_jump=False):
+        pairs = np.reshape(run.frames, (-1, 2, *FRAME_SHAPE))[:, :, _KEPT] @ axes
+        frames = np.einsum("tp,tpjc->tjc", np.reshape(run.weights, (-1, 2)), pairs)
+        yield torch.tensor(frames).float(), np.array(run.times), recording.times[run.rows]
 
 
 class Takes:

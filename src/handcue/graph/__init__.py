@@ -1,0 +1,1 @@
+"""The recognizer's logic as ONNX operators, so that every host runs the same."""

@@ -1,0 +1,55 @@
+"""What a graph is built from, and the shapes of its tensors."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from handcue.hand.skeleton import JOINT_COUNT
+
+FRAME_SHAPE = (JOINT_COUNT + 1, 3)
+"""The canonical joints in the tracker's space, and then the head's forward vector or zeros."""
+PREPROCESSING_STATE = {"track": (1, 4), "heading": (1, 2)}
+DECODER_STATE_ROWS = 5
+
+
+@dataclass(frozen=True)
+class DecoderSettings:
+    threshold: float = 0.7
+    """The smoothed confidence that announces a gesture."""
+    label_thresholds: dict[str, float] = field(default_factory=dict)
+    """For the labels that have their own."""
+    smoothing_s: float = 0.07
+    """The time constant of that smoothing, which keeps one stray tick from firing."""
+    release: float = 0.1
+    """Below this confidence a tick is no evidence of the gesture."""
+    patience_s: float = 0.45
+    """A released gesture closes once this long has passed since its estimated end."""
+    margin_s: float = 0.02
+    """Added at both ends, because the estimates of very short gestures are a frame out."""
+
+    def __post_init__(self) -> None:
+        levels = (self.threshold, self.release, *self.label_thresholds.values())
+        finite = math.isfinite(self.patience_s + self.margin_s + self.smoothing_s)
+        if not (all(0 < level < 1 for level in levels) and self.smoothing_s > 0 and finite):
+            raise ValueError("decoder settings out of range")
+
+    def gain(self, rate: float) -> float:
+        """The share of each tick in the smoothed confidence."""
+        return 1 - math.exp(-1 / (rate * self.smoothing_s))
+
+
+@dataclass(frozen=True)
+class Network:
+    """A gesture model as the graph needs it."""
+
+    file: bytes
+    state: Mapping[str, tuple[int, ...]]
+    labels: tuple[str, ...]
+    rate: float
+    decoder: DecoderSettings
+
+    @property
+    def whole_state(self) -> dict[str, tuple[int, ...]]:
+        """The shape of each input that takes, at the next tick, the output `next_` + its name."""
+        decoder = (DECODER_STATE_ROWS, len(self.labels))
+        return {**PREPROCESSING_STATE, **self.state, "decoder": decoder}
