@@ -14,10 +14,10 @@ import numpy as np
 
 import handcue
 from handcue import Recording
-from handcue.formats.contests import CONTESTS, everyday_label
-from handcue.formats.datasets import open_dataset
+from handcue.datasets import open_dataset
+from handcue.formats.labels.contests import CONTESTS, everyday_label
 from handcue.gestures.model import mirrored_label
-from handcue.hand.rotation import turn
+from handcue.hand.rotation import from_rotation_vectors
 
 SWIPES = ("swipe_left", "swipe_right")
 PAUSE_S = 0.5
@@ -86,7 +86,7 @@ def mirror(recording):
 
 
 def turned(recording):
-    matrix = turn(np.array([0, 2.2, 0]))
+    matrix = from_rotation_vectors(np.array([0, 2.2, 0]))
     facing = None if recording.facing is None else recording.facing @ matrix.T
     return replace(recording, joints=recording.joints @ matrix.T, facing=facing)
 

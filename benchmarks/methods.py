@@ -20,10 +20,10 @@ from pathlib import Path
 import torch
 
 import handcue
-from handcue.formats.datasets import open_dataset
-from handcue.scoring.evaluate import judge
-from handcue.training.methods.baseline import Baseline
-from handcue.training.methods.takes import RATE, runs_of
+from handcue.baselines.baseline import Baseline
+from handcue.baselines.frames import RATE, runs_of
+from handcue.datasets import open_dataset
+from handcue.scoring.evaluate import evaluate
 
 PAPER = {
     "dissimilarity-single": (0.3993, 0.7639, 0.2566),
@@ -68,11 +68,11 @@ def step_ours(frames):
         recognizer.update(joints, time)
 
 
-def row(name, paper, figures, *rest):
-    ours = (figures[key] for key in ("detection_rate", "false_positive_rate", "jaccard"))
+def row(name, paper, metrics, *rest):
+    ours = (metrics[key] for key in ("detection_rate", "false_positive_rate", "jaccard"))
     triples = (" / ".join(f"{value:.3f}" for value in values) for values in (paper or (), ours))
     print(
-        "|", " | ".join((name, *triples, f"{figures['frame_jaccard']:.2f}", *rest)), "|", flush=True
+        "|", " | ".join((name, *triples, f"{metrics['frame_jaccard']:.2f}", *rest)), "|", flush=True
     )
 
 
@@ -99,10 +99,10 @@ def main():
         minutes = float((args.folder / f"{name}.seconds").read_text()) / 60
         cost = frame_cost_s(partial(step_baseline, model.method), tensors)
         rest = f"{model.method.look_ahead / RATE:.1f}", f"{minutes:.1f}", f"{cost * 1e6:.0f}"
-        row(name, PAPER.get(name), judge(test, model.detect).figures, *rest)
+        row(name, PAPER.get(name), evaluate(test, model.detect).metrics, *rest)
     frames = [list(zip(r.joints, r.times.tolist(), strict=True)) for r in recordings]
-    figures = judge(test, partial(handcue.detect, model="shrec21")).figures
-    row("handcue shrec21", None, figures, "", "", f"{frame_cost_s(step_ours, frames) * 1e6:.0f}")
+    metrics = evaluate(test, partial(handcue.detect, model="shrec21")).metrics
+    row("handcue shrec21", None, metrics, "", "", f"{frame_cost_s(step_ours, frames) * 1e6:.0f}")
 
 
 if __name__ == "__main__":

@@ -28,11 +28,11 @@ import workloads
 
 import handcue
 from handcue import fingers
-from handcue.body.posing import figure_of
+from handcue.body.posing import track_of
+from handcue.datasets import open_dataset
+from handcue.fingers.features import BodyFeatures
 from handcue.fingers.guess import guess_hands
 from handcue.fingers.model import load_finger_model
-from handcue.fingers.view import View
-from handcue.formats.datasets import open_dataset
 
 SIZES = (10, 600, 6000)
 FIRST_EVENT = """
@@ -174,11 +174,11 @@ def bodies(data):
         "`fingers fill`, 1, 10 and 100 min of landmarks",
         *(command("fingers", "fill", f"{n}.npz", *words) for n in (6, 60, 600)),
     )
-    figure = figure_of(fingers.read("600.bvh", fps=30))
+    track = track_of(fingers.read("600.bvh", fps=30))
     model = load_finger_model("default")
-    seconds = best(lambda: guess_hands(View(figure), model))
-    row("finger inference at 30 fps", f"{figure.times[-1] / seconds:.0f} times real time")
-    frames = list(zip(figure.body[:900], figure.times[:900], strict=True))
+    seconds = best(lambda: guess_hands(BodyFeatures(track), model))
+    row("finger inference at 30 fps", f"{track.times[-1] / seconds:.0f} times real time")
+    frames = list(zip(track.body[:900], track.times[:900], strict=True))
     seconds = best(lambda: [live.update(*frame) for live in [fingers.Live()] for frame in frames])
     row("`fingers.Live.update` at 30 fps", f"{1e3 * seconds / len(frames):.2f} ms")
 

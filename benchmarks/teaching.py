@@ -17,7 +17,7 @@ import numpy as np
 
 import handcue
 from handcue.gestures.model import load_model
-from handcue.gestures.motion import MotionStream
+from handcue.gestures.motion import motion_runs
 from handcue.training.corpus.recorded import clip_set, conversation, webcam_prompts
 
 EXAMPLE_S, EARLY_S, PROMPT_S = 2.5, 0.4, 3.0
@@ -51,16 +51,8 @@ def embedding_of(motion):
 
 @functools.cache
 def described(recording, describe):
-    owns = {hand: recording.of_hand(hand) for hand in recording.hands}
-    doors = (
-        MotionStream(r.tracker, h, 20).feed(r.joints, r.times.tolist()) for h, r in owns.items()
-    )
-    return [
-        (run.times, describe(motion))
-        for door in doors
-        for run, motion, _ in door
-        if len(motion) > 3
-    ]
+    runs = (run for hand in recording.hands for run in motion_runs(recording, hand, 20))
+    return [(run.times, describe(motion)) for run, motion in runs if len(motion) > 3]
 
 
 def plain_events(describe, examples):

@@ -1,6 +1,5 @@
 """The best threshold for each label, from a model's announcements at many."""
 
-import copy
 import json
 from dataclasses import dataclass, replace
 
@@ -11,7 +10,7 @@ from scipy.special import expit
 from tally import Result, Tally, run
 from trials import TALK
 
-from handcue.gestures.model import BUNDLED, load_model, mirrored_label
+from handcue.gestures.model import BUNDLED, Model, load_model, mirrored_label
 from handcue.hand.synthetic import GESTURES
 from handcue.network_file import GESTURE_KEY, locate
 from handcue.training.corpus.everyday import THRESHOLDS
@@ -37,23 +36,24 @@ PRICES = {"default": Prices(1.5e-3, 0.5, 1e-3), "open": Prices(1.1e-3, 0.4, 2e-5
 
 
 def with_thresholds(model, thresholds):
-    changed = copy.copy(model)
-    decoder = replace(model.info.decoder, label_thresholds=thresholds)
-    changed.info = replace(model.info, decoder=decoder)
-    return changed
+    graph = onnx.load_from_string(model.network.file)
+    info = replace(model.info, decoder=replace(model.info.decoder, label_thresholds=thresholds))
+    onnx.helper.set_model_props(graph, {GESTURE_KEY: info.to_json()})
+    return Model(graph.SerializeToString())
 
 
 def sweep(model, trials):
     """The results at each level. The network runs once for them all."""
-    known, lazy = {}, copy.copy(model)
+    known = {}
 
     def remembered(motion, nearness, state):
         if (key := motion.tobytes() + state[1].tobytes()) not in known:
             known[key] = model.run(motion, nearness, state)
         return known[key]
 
-    lazy.run = remembered
-    models = {level: with_thresholds(lazy, dict.fromkeys(GESTURES, level)) for level in LEVELS}
+    models = {level: with_thresholds(model, dict.fromkeys(GESTURES, level)) for level in LEVELS}
+    for changed in models.values():
+        changed.run = remembered
     swept = {level: [] for level in LEVELS}
     for trial in trials:
         known.clear()
@@ -94,7 +94,4 @@ def write_thresholds(name, thresholds):
     """Into the recipe, and into the bundled model, whose weights do not depend on them."""
     recipe = json.loads(THRESHOLDS.read_text()) | {name: thresholds}
     THRESHOLDS.write_text(json.dumps(recipe, indent=2) + "\n")
-    path = locate(name, BUNDLED)
-    graph, info = onnx.load(path), with_thresholds(load_model(name), thresholds).info
-    onnx.helper.set_model_props(graph, {GESTURE_KEY: info.to_json()})
-    onnx.save(graph, path)
+    locate(name, BUNDLED).write_bytes(with_thresholds(load_model(name), thresholds).network.file)

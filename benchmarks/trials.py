@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from handcue import MediaPipe, Recording
-from handcue.formats.contests import everyday_label
+from handcue.formats.labels.contests import everyday_label
 from handcue.training.corpus import recorded
 
 CLIP_SETS = ("nvgesture", "shrec17", "gesto", "hagrid", "oil")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from handcue.hand.rotation import turn
+from handcue.hand.rotation import from_rotation_vectors
 from handcue.hand.skeleton import FINGERS, INDEX, KNUCKLES, THUMB, WRIST
 from handcue.hand.synthetic import GESTURES, POSES, perform
 from handcue.hand.trackers import to_canonical
@@ -26,7 +26,7 @@ def draw(label):
     joints = to_canonical(act.recording.between(span.start, span.end).joints, act.recording.tracker)
     if label in POSES:
         joints = joints[len(joints) // 2][None]
-    view = turn(np.array(SIDE_VIEW if label in SIDE_ON else USUAL_VIEW))
+    view = from_rotation_vectors(np.array(SIDE_VIEW if label in SIDE_ON else USUAL_VIEW))
     points = (joints @ view.T)[..., :2] * (1, -1)
     low, high = points.min(axis=(0, 1)), points.max(axis=(0, 1))
     scale = 0.82 * SIZE / max((high - low).max(), 0.19)

@@ -24,7 +24,7 @@ SCHEMES = {
 Z_UP = Rotation.from_euler("x", 90, degrees=True)
 
 
-def arm_turns(times, side):
+def arm_rotations(times, side):
     """A shoulder's, an elbow's and a wrist's rotations from a T pose, as in talk."""
     sign, beat = (1 if side == "left" else -1), np.sin(2.2 * times + (side == "left"))
     angles = [
@@ -56,17 +56,17 @@ def bvh_text(
             [13 * sign, 0, 0],
             *(rest.apply([n * sign, 0, 0]) for n in (29, 26)),
         ]
-        shoulder, elbow, wrist = arm_turns(times, side)
+        shoulder, elbow, wrist = arm_rotations(times, side)
         still = Rotation.identity(len(times))
-        turns = [
+        rotations = [
             still,
             shoulder * rest.inv(),
             *(rest * t * rest.inv() for t in (elbow, wrist if wrists else still)),
         ]
-        for name, vector, turn in zip(arm, offsets, turns, strict=True):
+        for name, vector, rotation in zip(arm, offsets, rotations, strict=True):
             name = name.format(side=side, Side=side.title(), s=side[0], S=side[0].upper())
             lines += [f"JOINT {name}", "{", offset(vector), f"CHANNELS 3 {channels}"]
-            columns.append((space * turn * space.inv()).as_euler(order, degrees=True))
+            columns.append((space * rotation * space.inv()).as_euler(order, degrees=True))
         lines += ["End Site", "{", offset(rest.apply([17 * sign, 0, 0])), *"}}}}}"]
     lines += ["}", "MOTION", f"Frames: {len(times)}", f"Frame Time: {1 / fps:.7f}"]
     lines += [" ".join(f"{value:.5f}" for value in row) for row in np.hstack(columns).tolist()]
@@ -89,8 +89,10 @@ def bvh_channels(text):
 def smpl_poses(width, frames=90):
     poses = np.zeros((frames, width // 3, 3), np.float32)
     for index, side in enumerate(("left", "right")):
-        for joint, turn in zip((16, 18, 20), arm_turns(np.arange(frames) / 30, side), strict=True):
-            poses[:, joint + index] = turn.as_rotvec()
+        for joint, rotation in zip(
+            (16, 18, 20), arm_rotations(np.arange(frames) / 30, side), strict=True
+        ):
+            poses[:, joint + index] = rotation.as_rotvec()
     return poses.reshape(frames, width)
 
 
@@ -101,7 +103,7 @@ def landmarks(seconds=6, start=0.0):
     times = np.arange(round(30 * seconds)) / 30
     body, hands = np.zeros((len(times), 8, 3)), np.zeros((len(times), 2, 21, 3))
     for index, (side, sign) in enumerate((("left", 1), ("right", -1))):
-        shoulder, elbow, wrist = arm_turns(times + start, side)
+        shoulder, elbow, wrist = arm_rotations(times + start, side)
         body[:, index], body[:, 6 + index] = (17 * sign, 45, 0), (9 * sign, 0, 0)
         body[:, 2 + index] = body[:, index] + shoulder.apply([29 * sign, 0, 0])
         body[:, 4 + index] = body[:, 2 + index] + (shoulder * elbow).apply([26 * sign, 0, 0])

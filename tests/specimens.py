@@ -10,7 +10,7 @@ from support import CAMERA, contest_rows, csv_text, leap_text, long_text, named_
 
 import handcue
 from handcue import fingers
-from handcue.formats.tracker_file import description
+from handcue.formats.hands.tracker_file import description
 from handcue.hand.synthetic import perform
 
 STORED = Path(__file__).parent / "stored"

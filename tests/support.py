@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import handcue
-from handcue.formats.contests import CONTESTS
-from handcue.formats.frames import ReadOptions
-from handcue.formats.reading import parse_recording
+from handcue.formats.hands.frames import ReadOptions
+from handcue.formats.hands.reading import parse_recording
+from handcue.formats.labels.contests import CONTESTS
 from handcue.hand.synthetic import perform
 
 CAMERA = handcue.MediaPipe(1280, 720, mirrored=True)

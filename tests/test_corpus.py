@@ -9,7 +9,7 @@ import pytest
 from support import started
 
 import handcue
-from handcue.formats.datasets import Stream
+from handcue.datasets import Stream
 from handcue.gestures.model import load_model
 from handcue.graph.settings import DecoderSettings
 from handcue.hand.synthetic import perform
@@ -19,9 +19,9 @@ torch = pytest.importorskip("torch", reason='needs the "train" extra')
 from handcue.training import batches, job, loop, network  # noqa: E402
 from handcue.training.augment import Augmentation  # noqa: E402
 from handcue.training.clips import clips_of  # noqa: E402
+from handcue.training.config import TrainingConfig  # noqa: E402
 from handcue.training.corpus import everyday, recorded, variants  # noqa: E402
 from handcue.training.corpus.recorded import Example  # noqa: E402
-from handcue.training.lessons import Lesson  # noqa: E402
 from handcue.training.sources import MINING_RATE, Source  # noqa: E402
 from handcue.training.targets import Vocabulary  # noqa: E402
 
@@ -39,7 +39,9 @@ def test_clips_without_boundaries_teach_a_label_and_are_given_boundaries(tmp_pat
     examples = (Example(a.recording, "", "", a.spans[0].label) for a in acts)
     loose = [clip for example in examples for clip in variants.loose_clips(example)]
     sources = [Source(loose), Source(bounded_clips([None, "swipe_left"] * 2, range(50, 70)))]
-    lesson = Lesson(sources, VOCABULARY, Augmentation(), DecoderSettings(), 32, 4.0, muon=True)
+    config = TrainingConfig(
+        sources, VOCABULARY, Augmentation(), DecoderSettings(), 32, 4.0, muon=True
+    )
     bounded, with_boundaries = [], job.with_boundaries
 
     def noting(*args):
@@ -47,7 +49,7 @@ def test_clips_without_boundaries_teach_a_label_and_are_given_boundaries(tmp_pat
         return bounded
 
     monkeypatch.setattr(job, "with_boundaries", noting)
-    job.train([job.Stage(lesson, 600)], loop.Job(tmp_path / "m.onnx"), "synthetic")
+    job.train([job.Stage(config, 600)], loop.Job(tmp_path / "m.onnx"), "synthetic")
     swipes = zip(bounded[0].clips[::3], acts[::3], strict=True)
     errors = [
         (span.start - act.spans[0].start, span.end - act.spans[0].end)
@@ -117,20 +119,20 @@ def test_every_source_loads_and_people_can_be_left_out(data, monkeypatch):
         return replace(origin, to_clips=to_clips)
 
     monkeypatch.setattr(everyday, "ORIGINS", {n: noting(n, o) for n, o in everyday.ORIGINS.items()})
-    everyday.everyday_lesson(data, 0, 10, left_out=["shrec21", "nvgesture/p01", "photos/a"])
+    everyday.everyday_config(data, 0, 10, left_out=["shrec21", "nvgesture/p01", "photos/a"])
     assert {name for name, _ in seen} == everyday.origins_of("default").keys() - {"shrec21"}
     assert {("nvgesture", "p02"), ("photos", "b")} <= seen
     assert not {("nvgesture", "p01"), ("photos", "a")} & seen
     with pytest.raises(handcue.InputError, match="cannot leave out webcam/z"):
-        everyday.everyday_lesson(data, 0, 10, left_out=["charades", "webcam/z"], model="open")
+        everyday.everyday_config(data, 0, 10, left_out=["charades", "webcam/z"], model="open")
 
 
 @pytest.mark.filterwarnings("ignore::handcue.InputWarning")
 def test_the_default_recipe_keeps_a_contests_gestures_and_learns(data, tmp_path):
     left_out = ["shrec21", "shrec22/1", "shrec22/2", "shrec22/3", "photos/a", "mocap", "wlasl"]
     left_out += ["conversation/a", "conversation/b"]
-    lesson = everyday.everyday_lesson(data, seed=0, takes=10, left_out=left_out)
-    clips = lesson.sources[0].clips
+    config = everyday.everyday_config(data, seed=0, takes=10, left_out=left_out)
+    clips = config.sources[0].clips
     shrec22 = [span.label for clip in clips for span in clip.spans]
     # Of 144 gestures, one is a grab in which the tracker freezes for 0.45 s. The hand is then lost,
     # so both halves are left unlabelled, though not taught as nothing.
@@ -140,5 +142,5 @@ def test_the_default_recipe_keeps_a_contests_gestures_and_learns(data, tmp_path)
     assert (len(shrec22), shrec22.count("thumbs_up"), shrec22.count("grab")) == (143, 9, 8)
     losses = []
     run = loop.Job(tmp_path / "m.onnx", on_step=lambda step, steps, loss: losses.append(loss))
-    job.train([job.Stage(lesson, 40)], run, "everyday sources")
+    job.train([job.Stage(config, 40)], run, "everyday sources")
     assert np.mean(losses[-10:]) < np.mean(losses[:10])

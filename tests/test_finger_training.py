@@ -6,7 +6,7 @@ from rigs import landmarks
 
 from handcue.fingers.model import load_finger_model
 from handcue.formats.bodies import BodyOptions
-from handcue.formats.bodies.collection import read_takes, split_takes
+from handcue.formats.bodies.collection import read_clips, split_clips
 from handcue.hand.trackers import MediaPipe
 
 torch = pytest.importorskip("torch", reason='needs the "train" extra')
@@ -33,15 +33,15 @@ def folder(tmp_path_factory):
 
 def ratio(cli, folder, model, *words):
     printed = cli("fingers", "evaluate", folder, "--model", model, "--json", *words).out
-    figures = next(iter(json.loads(printed).values()))[str(model)]
-    return figures.get("wrist_ratio") or figures["l1_ratio"]
+    metrics = next(iter(json.loads(printed).values()))[str(model)]
+    return metrics.get("wrist_ratio") or metrics["l1_ratio"]
 
 
 def test_both_cameras_of_a_trial_are_held_out_together(folder):
-    takes = read_takes([folder], BodyOptions(MediaPipe(1920, 1080)))
-    held = [take.path.stem for take in split_takes(takes, "trials")[1]]
+    takes = read_clips([folder], BodyOptions(MediaPipe(1920, 1080)))
+    held = [take.path.stem for take in split_clips(takes, "trials")[1]]
     assert held == ["5_cam01", "5_cam02", "8_cam01", "8_cam02"]
-    assert {take.person for take in split_takes(takes, "b")[0]} == {"a"}
+    assert {take.person for take in split_clips(takes, "b")[0]} == {"a"}
 
 
 def test_fine_tuning_starts_from_the_model_and_improves_it(cli, folder, tmp_path):

@@ -12,10 +12,10 @@ from rigs import SCHEMES, Z_UP, bvh_channels, bvh_text, landmarks, smpl_poses
 import handcue
 from handcue import fingers
 from handcue.body.animation import Pose
-from handcue.body.posing import figure_of
+from handcue.body.posing import track_of
 from handcue.body.rig import Rig
 from handcue.fingers import model as finger_model
-from handcue.fingers.view import FILMED
+from handcue.fingers.features import FILMED
 from handcue.hand.angles import HIGHEST, LOWEST, angles_of, bones_of, shape_of
 from handcue.hand.palm import in_palm
 
@@ -24,7 +24,7 @@ SIZE = "--image-size", "1920x1080"
 
 
 def angles(body):
-    hands = figure_of(body, hands=True).hands
+    hands = track_of(body, hands=True).hands
     return np.degrees([angles_of(bones_of(in_palm(hands[:, s], left=not s))) for s in (0, 1)])
 
 
@@ -114,7 +114,7 @@ def test_fingers_with_numbers_are_driven_and_unknown_ones_are_not_doubled(cli, a
 
 def test_placeholder_tips_and_unnamed_twist_joints_change_nothing(added):
     text = bvh_text()
-    expected = figure_of(added(text)[1], hands=True).hands
+    expected = track_of(added(text)[1], hands=True).hands
     tips = re.sub(r"(End Site\n\{\nOFFSET).*", r"\1 0 1 0", text)
     halves = r"JOINT \1Arm1\n{\nOFFSET \g<2>14.5 0 0\nJOINT \1ForeArm\n{\nOFFSET \g<2>14.5 0 0"
     twists = re.sub(r"JOINT (\S+)ForeArm\n\{\nOFFSET (-?).*", halves, text).replace(
@@ -122,7 +122,7 @@ def test_placeholder_tips_and_unnamed_twist_joints_change_nothing(added):
     )
     for changed in (tips, twists):
         np.testing.assert_allclose(
-            figure_of(added(changed)[1], hands=True).hands, expected, atol=0.02
+            track_of(added(changed)[1], hands=True).hands, expected, atol=0.02
         )
 
 
@@ -204,9 +204,9 @@ def test_dead_wrists_move_only_when_asked(added):
     assert (bvh_channels(added(before)[0])[wrist] == bvh_channels(before)[wrist]).all()
     text, body = added(before, "--wrists")
     assert bvh_channels(text)[wrist].astype(float).std(0).max() > 3
-    figure = figure_of(body)
-    forearms = figure.body[:, 4:6] - figure.body[:, 2:4]
-    assert (np.vecdot(figure.palms[..., 1], forearms) / 26 > np.cos(np.radians(66))).all()
+    track = track_of(body)
+    forearms = track.body[:, 4:6] - track.body[:, 2:4]
+    assert (np.vecdot(track.palms[..., 1], forearms) / 26 > np.cos(np.radians(66))).all()
 
 
 @pytest.mark.parametrize(
@@ -335,14 +335,14 @@ def test_chunks_leave_no_seams(monkeypatch, filmed):
 
 def test_live_fingers_follow_the_whole_clips(added):
     body = added(bvh_text(seconds=8))[1]
-    figure, live = figure_of(body), fingers.Live()
-    frames = list(map(live.update, figure.body, figure.times, figure.palms))
+    track, live = track_of(body), fingers.Live()
+    frames = list(map(live.update, track.body, track.times, track.palms))
     made = np.degrees([hands.angles for hands in frames]).swapaxes(0, 1)
     assert np.abs(made - angles(body)).mean() < 5
     assert made[..., 1:, 1:].std(axis=1).mean() > 1
-    np.testing.assert_allclose(frames[-1].joints[:, 0], figure.body[-1, 4:6])
+    np.testing.assert_allclose(frames[-1].joints[:, 0], track.body[-1, 4:6])
     with pytest.raises(handcue.InputError, match="backwards"):
-        live.update(figure.body[0], 0)
+        live.update(track.body[0], 0)
 
 
 @pytest.mark.parametrize("ending", ["gif", "mp4"])

@@ -9,18 +9,18 @@ from dataclasses import replace
 import pytest
 from support import assert_same_events, write_contest
 
-from handcue.formats.datasets import open_dataset
+from handcue.baselines import METHODS
+from handcue.datasets import open_dataset
 from handcue.hand.event import Span, spans_of
 from handcue.hand.synthetic import perform
 from handcue.scoring.report import confusion_counts
-from handcue.scoring.score import Attempt
-from handcue.training.methods import METHODS
+from handcue.scoring.score import StreamResult
 
 torch = pytest.importorskip("torch", reason='needs the "train" extra')
 
+from handcue.baselines.baseline import Baseline, train_baseline  # noqa: E402
+from handcue.baselines.method import method_named  # noqa: E402
 from handcue.training.loop import Job  # noqa: E402
-from handcue.training.methods.baseline import Baseline, train_baseline  # noqa: E402
-from handcue.training.methods.method import method_named  # noqa: E402
 
 VARIANTS = [(name, variant) for name in METHODS for variant in method_named(name).variants]
 STEPS = {"dissimilarity": 150, "resnet3d": 40, "resnet2d": 30, "stgcn": 40}
@@ -78,10 +78,10 @@ def test_the_commands_train_detect_and_compare(cli, contest, tmp_path):
     )
     assert "validation on person 1" in printed.err
     words = ["evaluate", contest, "--model", model, "--model", "default", "--json"]
-    figures = json.loads(cli(*words, "--report", tmp_path / "report").out)
-    assert figures["default"]["hits"] >= 6
+    metrics = json.loads(cli(*words, "--report", tmp_path / "report").out)
+    assert metrics["default"]["hits"] >= 6
     page = (tmp_path / "report" / "index.html").read_text()
-    assert f"{figures[str(model)]['jaccard']:.3f}" in page
+    assert f"{metrics[str(model)]['jaccard']:.3f}" in page
     assert "&lt;b&gt;.model" in page
     assert not re.search(r"<script|https?:|src=|<b>\.model", page)
     assert page.count("class=stream") == 2
@@ -99,7 +99,7 @@ def test_the_commands_train_detect_and_compare(cli, contest, tmp_path):
 def test_confusion_counts_misses_mistakes_and_strays():
     truth = [Span("a", 0, 10), Span("b", 20, 30), Span("a", 40, 50)]
     predicted = [Span("a", 1, 9), Span("a", 19, 31), Span("b", 60, 70)]
-    assert confusion_counts([Attempt(truth, predicted)]) == {
+    assert confusion_counts([StreamResult(truth, predicted)]) == {
         ("a", "a"): 1,
         ("b", "a"): 1,
         ("a", "(none)"): 1,

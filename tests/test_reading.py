@@ -237,7 +237,7 @@ def test_lines_are_counted_across_blocks(whole, monkeypatch):
 
 
 def test_a_long_file_is_kept_in_single_precision(monkeypatch):
-    monkeypatch.setattr("handcue.formats.rows._DOUBLE_PRECISION_BYTES", 2000)
+    monkeypatch.setattr("handcue.formats.hands.rows._DOUBLE_PRECISION_BYTES", 2000)
     assert parse(JSONL).joints.dtype == np.float32
     assert_same(parse(JSONL), TAKE)
 

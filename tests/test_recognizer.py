@@ -16,7 +16,7 @@ from support import CAMERA, LABELS, SCRIPT, assert_same_events, started, stream
 import handcue
 from handcue import InputError, Recognizer, Recording, detect
 from handcue.gestures.model import BUNDLED, mirrored_label
-from handcue.hand.rotation import turn
+from handcue.hand.rotation import from_rotation_vectors
 from handcue.hand.synthetic import GESTURES, perform
 from handcue.hand.trackers import TRACKERS
 
@@ -136,7 +136,7 @@ def test_mirrored_labels(label, twin):
 @pytest.mark.parametrize("facing", [None, (0, -0.3, -1)])
 @given(angle=st.floats(-np.pi, np.pi))
 def test_place_and_heading_do_not_matter(take, facing, angle):
-    matrix = turn(np.array([0, angle, 0])).T
+    matrix = from_rotation_vectors(np.array([0, angle, 0])).T
     ahead = facing and np.tile(facing, (len(take), 1))
     moved = replace(
         take, joints=take.joints @ matrix + (40, -1, 7), facing=facing and ahead @ matrix
@@ -206,7 +206,7 @@ def test_a_frozen_hand_is_a_lost_one_until_it_moves_again():
 @pytest.mark.parametrize("degrees", [-100, 30, 180])
 def test_recentring_is_no_movement(fps, degrees):
     act = perform([None, None, "swipe_left"], fps=fps)
-    take, matrix = act.recording, turn(np.radians([0, degrees, 0])).T
+    take, matrix = act.recording, from_rotation_vectors(np.radians([0, degrees, 0])).T
     after = take.times > act.spans[0].start - 1.5
     joints = np.where(after[:, None, None], take.joints @ matrix, take.joints)
     moved = replace(take, joints=joints, facing=np.where(after[:, None], -matrix[2], (0, 0, -1)))

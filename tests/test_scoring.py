@@ -3,16 +3,16 @@ import json
 import pytest
 
 from handcue import InputError, InputWarning
-from handcue.formats.spans import parse_spans
+from handcue.formats.labels.spans import parse_spans
 from handcue.hand.event import Span
-from handcue.scoring.score import Attempt, score
+from handcue.scoring.score import StreamResult, score
 
 TRUTH = [Span("A", 100, 200), Span("B", 300, 400)]
 
 
 def scored(protocol, *predictions, **options):
-    attempt = Attempt(TRUTH, [Span(*fields) for fields in predictions])
-    return score([attempt], protocol, in_frames=False, **options)
+    result = StreamResult(TRUTH, [Span(*fields) for fields in predictions])
+    return score([result], protocol, in_frames=False, **options)
 
 
 @pytest.mark.parametrize(
@@ -69,8 +69,8 @@ def test_strict_figures():
 
 def test_intervals_narrow_with_more_streams():
     def interval(pairs):
-        attempts = [Attempt(TRUTH, TRUTH), Attempt(TRUTH, [])] * pairs
-        return score(attempts, "strict", in_frames=False)["intervals"]["detection_rate"]
+        results = [StreamResult(TRUTH, TRUTH), StreamResult(TRUTH, [])] * pairs
+        return score(results, "strict", in_frames=False)["intervals"]["detection_rate"]
 
     assert interval(50) == pytest.approx([0.4, 0.6], abs=0.015)
     assert interval(200) == pytest.approx([0.45, 0.55], abs=0.01)
@@ -115,7 +115,7 @@ def test_bad_label_files(text, message):
 def test_a_span_that_ends_before_it_starts_is_named_and_still_counted():
     with pytest.warns(InputWarning, match="stream 155: V from 595 to 528"):
         truth = parse_spans(b"155;V;595;528;", "x").streams["155"]
-    assert score([Attempt(truth, [])], "shrec21", in_frames=True)["misses"] == 1
+    assert score([StreamResult(truth, [])], "shrec21", in_frames=True)["misses"] == 1
 
 
 def test_streams_with_one_file_name_stay_apart(cli, tmp_path):
@@ -123,7 +123,7 @@ def test_streams_with_one_file_name_stay_apart(cli, tmp_path):
         rows = "file,label,start,end\n{}/take.csv,A,1,2\n{}/take.csv,B,1,2\n".format(*folders)
         (tmp_path / name).write_text(rows)
     words = "score", tmp_path / "truth", tmp_path / "found", "--protocol", "strict"
-    assert figures(cli, *words) == [0, 1, 0]
+    assert metrics(cli, *words) == [0, 1, 0]
 
 
 @pytest.mark.parametrize(("found", "hourly"), [("", 0), ("A,1,2\n", 2)])
@@ -139,11 +139,11 @@ def test_false_triggers_can_be_counted_where_nothing_is_true(cli, tmp_path, foun
         "--duration",
         1800,
     )
-    assert figures(cli, *words, keys=["false_triggers_per_hour"]) == [hourly]
+    assert metrics(cli, *words, keys=["false_triggers_per_hour"]) == [hourly]
     assert "false triggers an hour" in cli(*words).out
 
 
-def figures(cli, *words, keys=("detection_rate", "false_positive_rate", "jaccard")):
+def metrics(cli, *words, keys=("detection_rate", "false_positive_rate", "jaccard")):
     result = json.loads(cli(*words, "--json").out)
     return [result[key] for key in keys]
 
@@ -157,7 +157,7 @@ def test_shrec21_published_figures(cli, data, run, published):
         data / "shrec21" / f
         for f in ("annotations_test_old.txt", f"submissions/group1_run{run}.txt")
     )
-    assert figures(cli, "score", truth, entry, "--protocol", "shrec21") == pytest.approx(
+    assert metrics(cli, "score", truth, entry, "--protocol", "shrec21") == pytest.approx(
         published, abs=5e-5
     )
 
@@ -178,6 +178,6 @@ def test_shrec22_published_figures(cli, data, name, rates, unforgiven, delay):
         "--protocol",
         "shrec22",
     )
-    assert figures(cli, *words) == pytest.approx(rates, abs=5e-4)
-    more = figures(cli, *words, keys=("false_positive_rate_unforgiven", "delay_frames"))
+    assert metrics(cli, *words) == pytest.approx(rates, abs=5e-4)
+    more = metrics(cli, *words, keys=("false_positive_rate_unforgiven", "delay_frames"))
     assert [round(more[0], 2), round(more[1], 1)] == [unforgiven, delay]

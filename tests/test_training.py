@@ -13,8 +13,8 @@ from handcue.hand.synthetic import perform
 
 torch = pytest.importorskip("torch", reason='needs the "train" extra')
 
+from handcue.baselines.baseline import Baseline  # noqa: E402
 from handcue.training import checkpoint, export, job, network  # noqa: E402
-from handcue.training.methods.baseline import Baseline  # noqa: E402
 
 NAMES = {"two": "peace", "circle": "stir"}
 SCRIPT = [None, "two", None, "circle"] * 2

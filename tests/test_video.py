@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import handcue
-from handcue.formats.video.identity import Identities
-from handcue.formats.video.movie import read_movie
-from handcue.formats.video.tracking import by_wrist
 from handcue.video import HandTracker, webcam
+from handcue.video.files import by_wrist
+from handcue.video.identity import Identities
+from handcue.video.movie import read_movie
 
 av = pytest.importorskip("av", reason='needs the "video" extra')
 
@@ -182,7 +182,7 @@ def test_a_mac_is_given_time_to_ask_for_the_camera(mediapipe, monkeypatch):
     answers = iter([False, False, True])
     camera = Mock(isOpened=lambda: next(answers), read=lambda: (True, CORNER))
     monkeypatch.setattr(cv2, "VideoCapture", lambda index: camera)
-    monkeypatch.setattr("handcue.formats.video.tracking.sys", Mock(platform="darwin"))
+    monkeypatch.setattr("handcue.video.tracking.sys", Mock(platform="darwin"))
     with closing(webcam()) as sightings:
         assert next(sightings).hands == {"left": None, "right": None}
 

@@ -26,6 +26,11 @@ class InputWarning(UserWarning):
     """A fault in the input that was named and worked around."""
 
 
+def check_version(version: float, newest: int) -> None:
+    if version > newest:
+        raise InputError(f"it has format version {version:g}; upgrade handcue")
+
+
 def checked_array(values: ArrayLike, shape: tuple[int, ...], name: str) -> NDArray[np.float64]:
     try:
         array = np.asarray(values, dtype=np.float64)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from handcue.errors import InputError
+from handcue.errors import InputError, check_version
 
 # ONNX Runtime reports usage to its maker unless this is set before it is first imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -57,8 +57,7 @@ def opened(content: bytes, name: str, key: str, version: int) -> Iterator[tuple[
         if key not in notes and (others := _KINDS.keys() & notes.keys()):
             raise InputError(f"{_KINDS[others.pop()]}, where {_KINDS[key]} is needed")
         about = json.loads(notes[key])
-        if about["version"] > version:
-            raise InputError(f"it has format version {about['version']}; upgrade handcue")
+        check_version(about["version"], version)
         yield session, about
     except InputError as error:
         raise InputError(f"{name}: {error}") from error

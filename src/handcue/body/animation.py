@@ -34,7 +34,7 @@ class Animation(ABC):
     """The user's names for parts of the rig, where they are unusual."""
 
     @abstractmethod
-    def turns(self, joint: int, rows: Rows) -> Floats:
+    def rotations(self, joint: int, rows: Rows) -> Floats:
         """Rotation matrices relative to the parent. NaN where the file has a gap."""
 
     @abstractmethod
@@ -49,7 +49,7 @@ class Animation(ABC):
         """A copy with these chains, unturned, under one joint. Joints may be renumbered."""
 
     @abstractmethod
-    def with_turns(self, turns: Mapping[int, Floats], rows: Rows) -> Self:
+    def with_rotations(self, rotations: Mapping[int, Floats], rows: Rows) -> Self:
         """A copy in which these joints have these rotations in these frames."""
 
     @abstractmethod
@@ -76,25 +76,27 @@ class Pose:
         unturned = np.broadcast_to(np.eye(3, dtype=np.float32), (count, 3, 3))
         self._placed: dict[int, tuple[Floats, Floats]] = {-1: (unturned, unturned[:, 0] * 0)}
 
-    def turn(self, joint: int) -> Floats:
+    def rotation(self, joint: int) -> Floats:
         return self._place(joint)[0]
 
     def position(self, joint: int) -> Floats:
         return self._place(joint)[1]
 
     def point(self, joint: int, offset: Floats) -> Floats:
-        turn, position = self._place(joint)
-        return position + np.einsum("...ij,...j->...i", turn, offset.astype(np.float32))
+        rotation, position = self._place(joint)
+        return position + np.einsum("...ij,...j->...i", rotation, offset.astype(np.float32))
 
     def _place(self, joint: int) -> tuple[Floats, Floats]:
         animation, rows = self._animation, self._rows
         for link in reversed([] if joint in self._placed else [joint, *animation.ancestors(joint)]):
             if link not in self._placed:
                 own = animation.joints[link]
-                turn, offset = self.turn(own.parent), own.offset
+                rotation, offset = self.rotation(own.parent), own.offset
                 if rows is not None:
-                    local = animation.turns(link, rows)
+                    local = animation.rotations(link, rows)
                     offset = animation.offsets(link, rows)
-                    turn = turn @ np.where(np.isnan(local), np.eye(3), local).astype(np.float32)
-                self._placed[link] = turn, self.point(own.parent, offset)
+                    rotation = rotation @ np.where(np.isnan(local), np.eye(3), local).astype(
+                        np.float32
+                    )
+                self._placed[link] = rotation, self.point(own.parent, offset)
         return self._placed[joint]

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from handcue.body.animation import ALL, Animation, Joint, Pose, Rows
-from handcue.body.figure import Figure
 from handcue.body.names import new_finger_names
 from handcue.body.rig import Arm, Rig
+from handcue.body.track import BodyTrack
 from handcue.hand.angles import FLAT_HAND, angles_of, bone_axes, bones_of
 from handcue.hand.palm import axes_of, in_palm, unit
-from handcue.hand.rotation import turn
+from handcue.hand.rotation import from_rotation_vectors
 from handcue.hand.skeleton import HANDS, Floats
 
 A = TypeVar("A", bound=Animation)
@@ -61,7 +61,7 @@ def tracked(animation: Animation, arm: Arm) -> NDArray[np.bool_]:
     return seen & ~(repeated & frozen[pose])
 
 
-def figure_of(animation: Animation, hands: bool = False, rows: Rows = ALL) -> Figure:
+def track_of(animation: Animation, hands: bool = False, rows: Rows = ALL) -> BodyTrack:
     """With `hands`, it has the joints of each hand that has five fingers, where tracked."""
     rig, frames = Rig(animation), np.arange(len(animation.times))[rows]
     body = np.empty((len(frames), 8, 3), np.float32)
@@ -75,13 +75,13 @@ def figure_of(animation: Animation, hands: bool = False, rows: Rows = ALL) -> Fi
         body[chunk] = rig.body(pose)
         for side, arm in enumerate(rig.arms):
             if alive[side]:
-                palms[chunk, side] = pose.turn(arm.palm) @ axes[side]
+                palms[chunk, side] = pose.rotation(arm.palm) @ axes[side]
             if joints is not None and all(arm.fingers):
                 joints[chunk, side] = _hand_joints(rig, arm, pose)
     if joints is not None:
         for side, arm in enumerate(rig.arms):
             joints[~tracked(animation, arm)[frames], side] = np.nan
-    return Figure(animation.times[frames], body, False, palms, joints)
+    return BodyTrack(animation.times[frames], body, False, palms, joints)
 
 
 def with_all_fingers(animation: A, roll_degrees: float = 0) -> A:
@@ -94,7 +94,7 @@ def with_all_fingers(animation: A, roll_degrees: float = 0) -> A:
         rig.check_fingers_are_known(arm)
         bones = np.diff([pose.position(j)[0] for j in (arm.shoulder, arm.elbow, arm.wrist)], axis=0)
         size = _HAND_PER_ARM * np.linalg.norm(bones, axis=1).sum()
-        roll = turn(np.radians([0, roll_degrees, 0]))
+        roll = from_rotation_vectors(np.radians([0, roll_degrees, 0]))
         offsets = np.diff(size * FLAT_HAND @ (rig.palm_axes(arm, pose) @ roll).T, axis=1, prepend=0)
         taken = {joint.name for joint in animation.joints}
         names = new_finger_names(animation.joints[arm.wrist].name, side, taken)
@@ -107,37 +107,37 @@ def with_all_fingers(animation: A, roll_degrees: float = 0) -> A:
     return animation
 
 
-def finger_turns(rig: Rig, arm: Arm, angles: Floats) -> dict[int, Floats]:
+def finger_rotations(rig: Rig, arm: Arm, angles: Floats) -> dict[int, Floats]:
     """The local rotations that give a rig's fingers these (T, 5, 4) angles."""
     animation, reference = rig.animation, _reference(rig.animation, arm)
-    to_palm = (reference.turn(arm.palm)[0] @ rig.palm_axes(arm, reference)).T
-    turns: dict[int, Floats] = {}
+    to_palm = (reference.rotation(arm.palm)[0] @ rig.palm_axes(arm, reference)).T
+    rotations: dict[int, Floats] = {}
     for joint in arm.metacarpals:
-        still = reference.turn(animation.joints[joint].parent).mT @ reference.turn(joint)
-        turns[joint] = np.broadcast_to(still, (len(angles), 3, 3))
+        still = reference.rotation(animation.joints[joint].parent).mT @ reference.rotation(joint)
+        rotations[joint] = np.broadcast_to(still, (len(angles), 3, 3))
     for finger, chain in enumerate(arm.fingers):
         bones = np.diff(rig.finger_points(reference, chain)[0], axis=0) @ to_palm.T
         bones = bones[np.minimum(range(3), len(bones) - 1)]
         hinge = bone_axes(angles_of(np.stack([bones] * 5))[finger], finger)[0, :, 0]
         wanted = bone_axes(angles[:, finger], finger)
         # Each joint's rotation is kept in the palm's frame, where the hand's own motion is absent.
-        above = to_palm @ reference.turn(animation.joints[chain[0]].parent)[0]
+        above = to_palm @ reference.rotation(animation.joints[chain[0]].parent)[0]
         for index, joint in enumerate(chain):
-            at_rest = axes_of(bones[index], hinge).T @ to_palm @ reference.turn(joint)[0]
+            at_rest = axes_of(bones[index], hinge).T @ to_palm @ reference.rotation(joint)[0]
             own = wanted[:, index] @ at_rest.astype(np.float32)
-            turns[joint], above = above.astype(np.float32).mT @ own, own
-    return turns
+            rotations[joint], above = above.astype(np.float32).mT @ own, own
+    return rotations
 
 
-def wrist_turns(rig: Rig, arm: Arm, palms: Floats) -> Floats:
+def wrist_rotations(rig: Rig, arm: Arm, palms: Floats) -> Floats:
     """The wrist's local rotations that give these palm axes, as far as a wrist can bend."""
     animation, pose = rig.animation, Pose(rig.animation, ALL)
     forearm, along = unit(pose.position(arm.wrist) - pose.position(arm.elbow)), palms[..., 1]
     excess = (np.arccos(np.vecdot(along, forearm).clip(-1, 1)) - _MAX_WRIST_BEND).clip(0)
-    palms = turn(unit(np.cross(along, forearm)) * excess[:, None]) @ palms
-    below = pose.turn(arm.wrist).mT @ pose.turn(arm.palm)
+    palms = from_rotation_vectors(unit(np.cross(along, forearm)) * excess[:, None]) @ palms
+    below = pose.rotation(arm.wrist).mT @ pose.rotation(arm.palm)
     below = below @ rig.palm_axes(arm, _reference(animation, arm))
-    return pose.turn(animation.joints[arm.wrist].parent).mT @ palms @ below.mT
+    return pose.rotation(animation.joints[arm.wrist].parent).mT @ palms @ below.mT
 
 
 def _reference(animation: Animation, arm: Arm) -> Pose:

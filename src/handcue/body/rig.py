@@ -72,7 +72,7 @@ class Rig:
         if len(knuckles) < 2:
             return self._bare_palm_axes(arm)
         along, across = knuckles.mean(0) - pose.position(arm.wrist)[0], knuckles[-1] - knuckles[0]
-        return pose.turn(arm.palm)[0].T @ axes_of(along, across, arm.side == "left")
+        return pose.rotation(arm.palm)[0].T @ axes_of(along, across, arm.side == "left")
 
     def _bare_palm_axes(self, arm: Arm) -> Floats:
         """At rest a thumb points ahead, in a T pose, an A pose or with the arms down."""
@@ -88,7 +88,7 @@ class Rig:
             # These offsets make no real pose. On average a thumb lies the way its elbow bends.
             pose = self._sample
             upper = pose.position(arm.shoulder) - pose.position(arm.elbow)
-            thumb = (upper[:, None] @ pose.turn(arm.palm)).mean((0, 1))
+            thumb = (upper[:, None] @ pose.rotation(arm.palm)).mean((0, 1))
         return axes_of(along, -thumb, arm.side == "left")
 
     def _mapped(self, part: str) -> int | None:

@@ -3,7 +3,7 @@
 import sys
 from typing import TYPE_CHECKING
 
-from handcue.formats.events import printable
+from handcue.formats.labels.events import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress, ProgressColumn

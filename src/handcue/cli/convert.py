@@ -8,10 +8,10 @@ import numpy as np
 from handcue.cli import options, recordings, stopping
 from handcue.cli.console import say
 from handcue.errors import InputError
-from handcue.formats.arrays import write
 from handcue.formats.atomic import write_atomically
+from handcue.formats.hands.arrays import write
 from handcue.formats.outputs import Kind
-from handcue.formats.video.movie import ENDINGS
+from handcue.video.movie import ENDINGS
 
 
 def register(commands: options.Commands) -> None:
@@ -49,7 +49,7 @@ def _convert_hands(args: argparse.Namespace) -> None:
 
 
 def _convert_person(args: argparse.Namespace) -> None:
-    from handcue.formats.video.tracking import read_person
+    from handcue.video.files import read_person
 
     with recordings.viewing(args.file, args) as viewing:
         person = read_person(args.file, args.hand_model, args.pose_model, args.mirrored, viewing)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from handcue.cli import options
 from handcue.cli.console import progress_bar, say
-from handcue.formats.contests import CONTESTS
 from handcue.formats.download import cache_folder, download
+from handcue.formats.labels.contests import CONTESTS
 
 
 def register(commands: options.Commands) -> None:

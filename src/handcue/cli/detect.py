@@ -9,8 +9,8 @@ from handcue.cli.console import one_line, say
 from handcue.cli.detectors import open_detector
 from handcue.errors import InputError
 from handcue.formats.atomic import write_atomically
-from handcue.formats.contests import CONTESTS
-from handcue.formats.events import Detection, check_stream_names, render
+from handcue.formats.labels.contests import CONTESTS
+from handcue.formats.labels.events import Detection, check_stream_names, render
 from handcue.formats.outputs import Kind
 
 

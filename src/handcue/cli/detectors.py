@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from handcue.datasets import Dataset
 from handcue.errors import InputError
 from handcue.extras import require_extra
-from handcue.formats.datasets import Dataset
 from handcue.gestures.model import BUNDLED, is_baseline, load_model
 from handcue.gestures.recognizer import detect
 from handcue.gestures.taught.gestures import Gestures
@@ -28,7 +28,7 @@ def open_detector(name: str, args: argparse.Namespace, dataset: Dataset | None =
                 f"{name}: a published method takes no --only, --gestures or --sensitivity"
             )
         require_extra("train", "a published method")
-        from handcue.training.methods.baseline import Baseline
+        from handcue.baselines.baseline import Baseline
 
         baseline = Baseline.load(Path(name))
         return Chosen(baseline.detect, baseline.method.labels)

@@ -12,18 +12,17 @@ from handcue.cli.console import say
 from handcue.errors import InputError
 from handcue.extras import require_extra
 from handcue.formats.atomic import write_atomically
-from handcue.formats.events import aligned, printable
+from handcue.formats.labels.events import aligned, printable
 from handcue.formats.outputs import Kind
+from handcue.training import ADVERSARIAL_WEIGHT, FINGER_STEPS
 
 if TYPE_CHECKING:
     from handcue.fingers.model import FingerModel
     from handcue.formats.bodies import BodyOptions
-    from handcue.formats.bodies.collection import Take
+    from handcue.formats.bodies.collection import MocapClip
     from handcue.formats.bodies.windows import Windows
     from handcue.hand.skeleton import Floats
 
-_STEPS = {"handcue": 2000, "body2hands": 1500, "fine-tuning": 300}
-_ADVERSARIAL = 0.05
 _NOTHING_HELD = (
     "warning: no take is held out, so all are scored; that flatters a model trained on them"
 )
@@ -31,14 +30,16 @@ _NOTHING_HELD = (
 
 def register(actions: options.Commands) -> None:
     train = options.add_command(actions, "train", run_train)
-    jobs.add_options(train, ", ".join(f"{steps} for {kind}" for kind, steps in _STEPS.items()))
+    jobs.add_options(
+        train, ", ".join(f"{steps} for {kind}" for kind, steps in FINGER_STEPS.items())
+    )
     train.add_argument("--method", choices=["handcue", "body2hands"], help="default: handcue")
     train.add_argument("--from", dest="start", metavar="M", help="a model to fine-tune")
     train.add_argument(
         "--adversarial",
         type=float,
         metavar="WEIGHT",
-        help=f"for body2hands; 0 leaves L1 alone (default {_ADVERSARIAL})",
+        help=f"for body2hands; 0 leaves L1 alone (default {ADVERSARIAL_WEIGHT})",
     )
     evaluate = options.add_command(actions, "evaluate", run_evaluate)
     evaluate.add_argument("--model", action="append", metavar="M", help="may be repeated")
@@ -102,7 +103,7 @@ def run_train(args: argparse.Namespace) -> None:
     """Train a finger model, or fine-tune one. After an interruption, the same command resumes."""
     from handcue.fingers.model import load_finger_model
 
-    adversarial = _ADVERSARIAL if args.adversarial is None else args.adversarial
+    adversarial = ADVERSARIAL_WEIGHT if args.adversarial is None else args.adversarial
     if not 0 <= adversarial < 1e3:
         raise InputError("--adversarial must be a weight of 0 or more")
     start = load_finger_model(args.start) if args.start else None
@@ -114,26 +115,15 @@ def run_train(args: argparse.Namespace) -> None:
         raise InputError(
             "--adversarial, images and the authors' windows go with --method body2hands"
         )
-    steps = args.steps or _STEPS["fine-tuning" if start else method]
     with jobs.started(args, Kind.FINGER_MODEL) as job:
-        from handcue.training.fingers.job import Recipe, train_ours, train_paper
+        from handcue.training.fingers.recipes import Choices, train_on_clips, train_on_windows
 
+        choices = Choices(method, args.steps, start, adversarial)
         if windows:
-            recipe = Recipe(f"{len(windows[0].body)} windows", steps, start, adversarial)
-            train_paper(windows[0], recipe, job)
-            return
-        kept, held = _takes(args)
-        minutes = sum(take.figure.times[-1] - take.figure.times[0] for take in kept) / 60
-        people = ", ".join(dict.fromkeys(take.person for take in kept))
-        held_out = args.hold_out if held else "none"
-        data = f"{len(kept)} takes, {minutes:.1f} minutes, of {people}; held out: {held_out}"
-        say(data)
-        if method == "handcue":
-            train_ours(kept, Recipe(data, steps, start), job)
+            train_on_windows(windows[0], choices, job)
         else:
-            features = _features(args)
-            images = list(map(features, kept)) if features else None
-            train_paper(kept, Recipe(data, steps, start, adversarial), job, images)
+            kept, held = _clips(args)
+            train_on_clips(kept, args.hold_out if held else "none", choices, job, _features(args))
 
 
 def run_evaluate(args: argparse.Namespace) -> None:
@@ -149,7 +139,7 @@ def run_evaluate(args: argparse.Namespace) -> None:
     if windows:
         results = {"windows": compare_windows(*windows, models)}
     else:
-        kept, held = _takes(args, allow_all=True)
+        kept, held = _clips(args, allow_all=True)
         say(f"scoring {len(held)} held-out takes" if held else _NOTHING_HELD)
         for name, model in models.items():
             say(f"{name} was trained on {model.info.training.get('data', 'unknown data')}")
@@ -158,10 +148,10 @@ def run_evaluate(args: argparse.Namespace) -> None:
         print(json.dumps(results, indent=2))
         return
     for group, methods in results.items():
-        keys = list(dict.fromkeys(key for figures in methods.values() for key in figures))
+        keys = list(dict.fromkeys(key for metrics in methods.values() for key in metrics))
         rows = [
-            (printable(name), *(f"{figures[key]:.3f}" if key in figures else "-" for key in keys))
-            for name, figures in methods.items()
+            (printable(name), *(f"{metrics[key]:.3f}" if key in metrics else "-" for key in keys))
+            for name, metrics in methods.items()
         ]
         print(aligned([(printable(group), *(key.replace("_", " ") for key in keys)), *rows]))
 
@@ -180,30 +170,30 @@ def add_to_windows(args: argparse.Namespace, model: "FingerModel") -> None:
 
 
 def _windows(args: argparse.Namespace) -> tuple["Windows", "Windows"] | None:
-    """Those to train on, and those to test on: the last fifth, or all of them."""
+    """Those to train on, and those to test on."""
     from handcue.formats.bodies.windows import read_windows, window_files
 
     if not (files := window_files(args.data)):
         return None
     windows = read_windows(files, bool(args.images))
-    if args.hold_out == "none" or not (held := len(windows.body) // 5):
-        return windows, windows
-    return windows.select(slice(-held)), windows.select(slice(-held, None))
+    return (windows, windows) if args.hold_out == "none" else windows.split()
 
 
-def _takes(args: argparse.Namespace, allow_all: bool = False) -> tuple[list["Take"], list["Take"]]:
-    from handcue.formats.bodies.collection import read_takes, split_takes
+def _clips(
+    args: argparse.Namespace, allow_all: bool = False
+) -> tuple[list["MocapClip"], list["MocapClip"]]:
+    from handcue.formats.bodies.collection import read_clips, split_clips
 
-    takes = read_takes(args.data, body_options(args))
-    if args.person and not (takes := [take for take in takes if take.person == args.person]):
+    clips = read_clips(args.data, body_options(args))
+    if args.person and not (clips := [clip for clip in clips if clip.person == args.person]):
         raise InputError(f"no subfolder is named {args.person!r}")
-    kept, held = split_takes(takes, args.hold_out)
+    kept, held = split_clips(clips, args.hold_out)
     if not kept and not allow_all:
         raise InputError("every take is held out; choose fewer with --hold-out")
     return kept, held
 
 
-def _features(args: argparse.Namespace) -> "Callable[[Take], Floats] | None":
+def _features(args: argparse.Namespace) -> "Callable[[MocapClip], Floats] | None":
     if not args.images:
         return None
     require_extra("train", "--images")
@@ -211,4 +201,4 @@ def _features(args: argparse.Namespace) -> "Callable[[Take], Floats] | None":
     from handcue.training.fingers.crops import CropReader
 
     reader = CropReader(args.resnet)
-    return reader.of_take_video if args.images == "video" else reader.of_drawn_take
+    return reader.of_clip_video if args.images == "video" else reader.of_drawn_clip

@@ -9,7 +9,7 @@ from handcue.cli.console import say
 from handcue.errors import InputError
 from handcue.extras import require_extra
 from handcue.formats.outputs import Kind
-from handcue.formats.text import naming
+from handcue.formats.text import error_context
 
 if TYPE_CHECKING:
     from handcue.formats.bodies import Body
@@ -56,7 +56,7 @@ def run_add(args: argparse.Namespace) -> None:
     if model.info.windows and args.file.suffix.lower() == ".npy":
         return finger_models.add_to_windows(args, model)
     body, images = _open(args)
-    with naming(args.file):
+    with error_context(args.file):
         result = fingers.add(
             body, model, wrists=args.wrists, replace=args.replace, roll=args.roll, images=images
         )
@@ -70,7 +70,7 @@ def run_fill(args: argparse.Namespace) -> None:
     from handcue.fingers.model import load_finger_model
 
     model, (body, images) = load_finger_model(args.model), _open(args)
-    with naming(args.file):
+    with error_context(args.file):
         result = fingers.fill(body, model, images)
     left, right = (hands_seen(result) & ~hands_seen(body)).sum(0)
     _save(args, body, result, f"filled {left} frames of the left hand and {right} of the right")
@@ -112,15 +112,15 @@ def _open(args: argparse.Namespace) -> tuple["Body", "Floats | None"]:
     require_extra("plot", "--video")
     from handcue.training.fingers.crops import CropReader
 
-    return body, CropReader(args.resnet).of_video(args.video, body.figure(), body.camera)
+    return body, CropReader(args.resnet).of_video(args.video, body.track(), body.camera)
 
 
-def _save(args: argparse.Namespace, before: "Body", after: "Body", outcome: str) -> None:
+def _save(args: argparse.Namespace, before: "Body", after: "Body", summary: str) -> None:
     from handcue import fingers
 
     fingers.write(after, args.output)
     seconds = after.times[-1] - after.times[0]
-    say(f"{args.output}: {len(after.times)} frames, {seconds:.1f} s; {outcome}")
+    say(f"{args.output}: {len(after.times)} frames, {seconds:.1f} s; {summary}")
     if args.preview:
         from handcue.fingers.preview import write_preview
 

@@ -67,12 +67,14 @@ def run(args: argparse.Namespace) -> None:
     import platformdirs
 
     from handcue.live import sources
-    from handcue.live.gate import Gate
+    from handcue.live.access import AccessPolicy
     from handcue.live.hub import Hub
     from handcue.live.osc import OscOut
     from handcue.live.server import serve
 
-    gate = Gate(args.host, args.token or os.environ.get("HANDCUE_TOKEN"), args.allow_origin)
+    access = AccessPolicy(
+        args.host, args.token or os.environ.get("HANDCUE_TOKEN"), args.allow_origin
+    )
     if args.gestures and not args.gestures.exists():  # one that exists may be read-only
         options.check_output(args.gestures, [], Kind.GESTURES)
     file = args.gestures or platformdirs.user_data_path("handcue") / "taught.gestures"
@@ -89,13 +91,13 @@ def run(args: argparse.Namespace) -> None:
     def ready(address: str) -> None:
         print(f"studio: http://{address}/\nevents: ws://{address}/ws", flush=True)
         say(f"{len(hub.gestures)} taught gestures, kept in {file}")
-        if sys.stdout.isatty() and not (args.no_browser or gate.token):
+        if sys.stdout.isatty() and not (args.no_browser or access.token):
             webbrowser.open(f"http://{address}/")
 
     async def serve_until_stopped() -> None:
         """However it is stopped, it first closes the gestures that are open."""
         loop = asyncio.get_running_loop()
-        serving = asyncio.create_task(serve(hub, gate, args.port, source, ready, say))
+        serving = asyncio.create_task(serve(hub, access, args.port, source, ready, say))
         with stopping.on_signals(lambda: loop.call_soon_threadsafe(serving.cancel)):
             try:
                 await serving

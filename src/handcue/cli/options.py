@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TypeAlias
 
 from handcue.errors import InputError
-from handcue.formats.frames import ReadOptions
+from handcue.formats.hands.frames import ReadOptions
+from handcue.formats.hands.tracker_file import open_tracker
 from handcue.formats.outputs import Kind, check_replaceable
-from handcue.formats.tracker_file import open_tracker
 from handcue.hand.recording import Recording
 from handcue.hand.skeleton import HANDS
 from handcue.hand.trackers import CAMERAS, TRACKERS, Camera, MediaPipe

@@ -9,9 +9,9 @@ from pathlib import Path
 from handcue.cli import options, stopping
 from handcue.cli.console import progress_bar, say
 from handcue.errors import InputError
-from handcue.formats.reading import read
-from handcue.formats.video.movie import ENDINGS, Viewing
 from handcue.hand.recording import Recording
+from handcue.reading import read
+from handcue.video.movie import ENDINGS, Viewing
 
 _REPORTS = 10  # of progress through a video, where there is no terminal to draw a bar in
 _LONG_VIDEO_S = 10
@@ -40,7 +40,7 @@ def open_recording(path: Path, args: argparse.Namespace) -> Recording:
     if (index := camera_index(path)) is not None:
         recording = _film(index, args)
     elif path.suffix.lower() in ENDINGS:
-        from handcue.formats.video.tracking import read_video
+        from handcue.video.files import read_video
 
         with viewing(path, args) as settings:
             recording = read_video(path, args.hand_model, args.mirrored, settings)
@@ -76,7 +76,8 @@ def viewing(path: Path, args: argparse.Namespace) -> Iterator[Viewing]:
 
 def _film(index: int, args: argparse.Namespace) -> Recording:
     """Stopping is how filming ends. A camera that fails keeps what was filmed, too."""
-    from handcue.formats.video.tracking import recording_of, webcam
+    from handcue.video.files import recording_of
+    from handcue.video.tracking import webcam
 
     sightings = []
     try:

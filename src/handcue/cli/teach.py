@@ -7,14 +7,14 @@ from pathlib import Path
 from handcue.cli import options, recordings
 from handcue.cli.console import say
 from handcue.errors import InputError
-from handcue.formats.events import aligned
+from handcue.formats.labels.events import aligned
 from handcue.formats.outputs import Kind
-from handcue.formats.reading import read
-from handcue.formats.text import naming
+from handcue.formats.text import error_context
 from handcue.gestures.model import load_model
 from handcue.gestures.taught.examples import example_motion
 from handcue.gestures.taught.gestures import Gestures
 from handcue.hand.recording import Recording
+from handcue.reading import read
 
 
 def register(commands: options.Commands) -> None:
@@ -80,7 +80,9 @@ def _examples_in(path: Path, args: argparse.Namespace) -> list[Recording]:
     whole, examples = recordings.open_recording(path, args), []
     for stretch in args.between or [None]:
         examples.append(whole.between(*stretch) if stretch else whole)
-        with naming(f"{path}, {stretch[0]:.10g} to {stretch[1]:.10g} s" if stretch else path):
+        with error_context(
+            f"{path}, {stretch[0]:.10g} to {stretch[1]:.10g} s" if stretch else path
+        ):
             if not len(examples[-1]):
                 first, last = whole.times.min(), whole.times.max()
                 raise InputError(f"no frames; the file runs from {first:.1f} to {last:.1f} s")

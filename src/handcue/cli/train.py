@@ -4,25 +4,21 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from handcue.baselines import METHODS
 from handcue.cli import jobs, options
 from handcue.cli.console import say
+from handcue.datasets import open_dataset
 from handcue.errors import InputError
-from handcue.formats.datasets import open_dataset
 from handcue.formats.outputs import Kind
-from handcue.scoring.evaluate import judge, summary
-from handcue.training.methods import METHODS
+from handcue.training import GESTURE_STEPS
 
 if TYPE_CHECKING:
-    from handcue.training.job import Stage
     from handcue.training.loop import Job
-
-_STEPS = {"own": 3000, "shrec21": 6000, "shrec22": 12_000, "everyday": 24_000}
-_VALIDATION_SHARE = 0.4
 
 
 def register(commands: options.Commands) -> None:
     parser = options.add_command(commands, "train", run)
-    jobs.add_options(parser, ", ".join(f"{n} for {data} data" for data, n in _STEPS.items()))
+    jobs.add_options(parser, ", ".join(f"{n} for {data} data" for data, n in GESTURE_STEPS.items()))
     group = parser.add_argument_group("the methods of the SHREC'21 paper")
     group.add_argument("--method", type=str.lower, choices=["handcue", *METHODS], default="handcue")
     group.add_argument("--preset", choices=["cpu", "paper"], help="its sizes (default: cpu)")
@@ -71,61 +67,26 @@ def run(args: argparse.Namespace) -> None:
     if args.method not in METHODS and (args.preset or args.variant):
         raise InputError("--preset and --variant go with --method")
     with jobs.started(args, Kind.GESTURE_MODEL) as job:
-        if args.method in METHODS:
-            _train_method(args, job)
-        else:
-            from handcue.training.job import train
-
-            stages, data = _everyday_stages(args) if args.everyday else _dataset_stages(args)
-            train(stages, job, data)
+        (_train_bundled if args.everyday else _train_on_dataset)(args, job)
 
 
-def _train_method(args: argparse.Namespace, job: "Job") -> None:
-    """On every stream, as the contest's entrants did, unless someone is held out by name."""
-    from handcue.training.lessons import hold_out
-    from handcue.training.methods.baseline import train_baseline
-
-    dataset = open_dataset(args.dataset, "training", args.labels, options.read_options(args))
-    say(f"{args.dataset}: {dataset.description}")
-    parts = None if args.validate_on in (None, "none") else hold_out(dataset, args.validate_on)
-    kept = parts[0] if parts else dataset
-    model = train_baseline(args.method, kept, job, args.preset or "cpu", args.variant, args.steps)
-    if parts:
-        say(
-            f"validation on {parts[1].description} {summary(judge(parts[1], model.detect).figures)}"
-        )
-
-
-def _dataset_stages(args: argparse.Namespace) -> tuple[list["Stage"], str]:
-    from handcue.training.job import Stage
-    from handcue.training.lessons import hold_out, lesson_of, vocabulary_of
-
-    dataset = open_dataset(args.dataset, "training", args.labels, options.read_options(args))
-    say(f"{args.dataset}: {dataset.description}")
-    extra = open_dataset(args.also, "training") if args.also else None
-    steps = args.steps or _STEPS[dataset.contest.name if dataset.contest else "own"]
-    parts = None if args.validate_on == "none" else hold_out(dataset, args.validate_on)
-    vocabulary = vocabulary_of(dataset)
-    stages = []
-    if parts:
-        share = steps if args.keep_out else max(round(_VALIDATION_SHARE * steps), 1)
-        stages.append(
-            Stage(lesson_of(parts[0], vocabulary, args.seed, steps, extra), share, parts[1])
-        )
-    elif args.validate_on != "none":
-        say("too few labelled recordings to hold any out, so there is no validation")
-    if remaining := steps - sum(stage.steps for stage in stages):
-        stages.append(Stage(lesson_of(dataset, vocabulary, args.seed, steps, extra), remaining))
-    return stages, "; also ".join(part.description for part in (dataset, extra) if part)
-
-
-def _everyday_stages(args: argparse.Namespace) -> tuple[list["Stage"], str]:
-    from handcue.training.corpus.everyday import everyday_lesson
-    from handcue.training.job import Stage
+def _train_bundled(args: argparse.Namespace, job: "Job") -> None:
+    from handcue.training.recipes import train_bundled
 
     say(f"{args.dataset}: reading every source")
-    steps = args.steps or _STEPS["everyday"]
-    model, sources = ("open", "open sources") if args.open else ("default", "everyday sources")
-    lesson = everyday_lesson(Path(args.dataset), args.seed, steps // 6 + 1, args.leave_out, model)
-    data = " without ".join(filter(None, (sources, ", ".join(args.leave_out))))
-    return [Stage(lesson, steps)], data
+    model = "open" if args.open else "default"
+    train_bundled(Path(args.dataset), model, job, args.steps, args.leave_out)
+
+
+def _train_on_dataset(args: argparse.Namespace, job: "Job") -> None:
+    from handcue.baselines.recipe import train_method
+    from handcue.training.recipes import train_on_dataset
+
+    dataset = open_dataset(args.dataset, "training", args.labels, options.read_options(args))
+    say(f"{args.dataset}: {dataset.description}")
+    if args.method in METHODS:
+        settings = args.preset, args.variant, args.steps, args.validate_on
+        train_method(args.method, dataset, job, *settings)
+    else:
+        extra = open_dataset(args.also, "training") if args.also else None
+        train_on_dataset(dataset, job, args.steps, args.validate_on, args.keep_out, extra)

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from handcue.body.figure import BODY_SHAPE, Figure
+from handcue.body.track import BODY_SHAPE, BodyTrack
 from handcue.errors import InputError, checked_array, checked_time
+from handcue.fingers.features import BodyFeatures, angles_in
 from handcue.fingers.guess import guess_hands
 from handcue.fingers.model import FingerModel, load_finger_model
-from handcue.fingers.view import View, angles_in
 from handcue.hand.angles import shape_of
 from handcue.hand.skeleton import Floats
 
@@ -63,15 +63,17 @@ class Live:
         if not frames or time - frames[-1][0] >= 0.95 * self._period:
             frames.append((time, points, axes))
             times, bodies, known_palms = map(np.array, zip(*frames, strict=True))
-            view = View(Figure(times, bodies, False, known_palms))
-            self._goal = guess_hands(view, self._model)[-1:]
+            features = BodyFeatures(BodyTrack(times, bodies, False, known_palms))
+            self._goal = guess_hands(features, self._model)[-1:]
         if len(frames) == 1:
             self._hands = self._goal
         self._hands = self._goal + (self._hands - self._goal) * math.exp(
             (self._time - time) / _SMOOTHING_S
         )
         self._time = time
-        guessed = View(Figure(np.array([time]), points[None], False)).palms(self._hands)[0]
+        guessed = BodyFeatures(BodyTrack(np.array([time]), points[None], False)).palms(self._hands)[
+            0
+        ]
         axes = np.where(np.isnan(axes), guessed, axes)
         angles = angles_in(self._hands[0])
         size = _HAND_PER_FOREARM * np.linalg.norm(points[4:6] - points[2:4], axis=1).mean()

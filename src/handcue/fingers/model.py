@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from handcue.errors import InputError
-from handcue.fingers.view import HAND_SIZE, IMAGE
+from handcue.fingers.features import HAND_SIZE, IMAGE
 from handcue.hand.skeleton import Floats
 from handcue.network_file import FINGER_KEY, locate, opened
 

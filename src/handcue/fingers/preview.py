@@ -10,14 +10,14 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from handcue.body.animation import Animation, Pose
-from handcue.body.figure import HIPS, SHOULDERS
-from handcue.body.posing import figure_of
+from handcue.body.posing import track_of
+from handcue.body.track import HIPS, SHOULDERS
 from handcue.fingers.drawing import draw_hand
 from handcue.formats.atomic import write_atomically
 from handcue.formats.bodies import Body
 from handcue.formats.outputs import PREVIEW_MARK
 from handcue.hand.palm import axes_of, in_palm
-from handcue.hand.rotation import turn
+from handcue.hand.rotation import from_rotation_vectors
 from handcue.hand.skeleton import HANDS, Floats
 
 _FPS = {".gif": 10, ".mp4": 25}
@@ -51,10 +51,10 @@ def write_preview(path: Path, made: Body, original: Body) -> None:
 
 
 def _body_and_hands(clip: Body, rows: np.ndarray) -> tuple[Floats, Floats]:
-    figure = figure_of(clip, True, rows) if isinstance(clip, Animation) else clip.figure()
-    assert figure.hands is not None
-    chosen = rows if figure.filmed else slice(None)
-    return figure.body[chosen], figure.hands[chosen]
+    track = track_of(clip, True, rows) if isinstance(clip, Animation) else clip.track()
+    assert track.hands is not None
+    chosen = rows if track.filmed else slice(None)
+    return track.body[chosen], track.hands[chosen]
 
 
 def _in_view(points: Floats, body: Floats, filmed: bool) -> Floats:
@@ -103,6 +103,6 @@ def _close_ups(hands: Floats) -> Floats:
     shapes = np.stack([in_palm(hands[:, side], left=not side) for side in (0, 1)], 1)
     lengths = np.linalg.norm(np.diff(shapes[:, :, [0, 9, 10, 11, 12]], axis=2), axis=-1).sum(-1)
     scale = 0.76 * _CELL / np.median(lengths[np.isfinite(lengths)].tolist() or 1)
-    seen = shapes @ turn(np.array([0, 2.2, 0])).T * (scale, -scale, 1)
+    seen = shapes @ from_rotation_vectors(np.array([0, 2.2, 0])).T * (scale, -scale, 1)
     seen[:, 0, :, 0] *= -1
     return seen + (0.5 * _CELL, 0.93 * _CELL, 0)

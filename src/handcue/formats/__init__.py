@@ -1,1 +1,1 @@
-"""Recordings, label files and data sets on disk."""
+"""Reading and writing, grouped by what is stored. What the groups share is at this level."""

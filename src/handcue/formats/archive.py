@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from handcue.errors import InputError, without_absurd
+from handcue.errors import InputError, check_version, without_absurd
 from handcue.formats.text import check_size
 from handcue.hand.skeleton import Floats
 
@@ -92,8 +92,7 @@ class Archive:
             raise InputError(f"an archive, but not {kind} that handcue saved")
         with damage_named():
             about: dict[str, Any] = json.loads(str(self[key]))
-            if about["version"] > version:
-                raise InputError(f"it has format version {about['version']}; upgrade handcue")
+            check_version(about["version"], version)
         return about
 
     def with_arrays(self, arrays: Mapping[str, ArrayLike]) -> bytes:

@@ -11,8 +11,8 @@ from pathlib import Path
 from handcue.errors import InputError, InputWarning
 from handcue.formats.archive import check_expansion, damage_named
 from handcue.formats.atomic import write_atomically
-from handcue.formats.contests import Contest
-from handcue.formats.text import check_size, naming
+from handcue.formats.labels.contests import Contest
+from handcue.formats.text import check_size, error_context
 
 _TIMEOUT_S = 60
 Report = Callable[[str, int, int | None], None]
@@ -43,7 +43,7 @@ def fetch(
     url: str, path: Path, report: Report = lambda *_: None, sha256: str | None = None
 ) -> None:
     """The file appears only once it is whole, and matches `sha256` or its own checksums."""
-    with naming(url):
+    with error_context(url):
         content = _content(url, path.name, report)
         if sha256:
             check_sha256(content, sha256)

@@ -19,7 +19,7 @@ _NAMES = ContextVar("names", default="")
 
 
 @contextmanager
-def naming(source: object) -> Iterator[None]:
+def error_context(source: object) -> Iterator[None]:
     """Put the file's name in front of any error about it, and of what `warn` says."""
     outer = _NAMES.set(f"{_NAMES.get()}{source}: ")
     try:

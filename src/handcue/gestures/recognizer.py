@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from handcue.errors import InputError, checked_array, checked_time
-from handcue.formats.frames import with_depth
-from handcue.formats.tracker_file import open_tracker
+from handcue.formats.hands.frames import with_depth
+from handcue.formats.hands.tracker_file import open_tracker
 from handcue.gestures.hand_stream import HandStream
 from handcue.gestures.inputs import Framer
 from handcue.gestures.model import Model, load_model

@@ -92,9 +92,9 @@ class BatchDecoder:
 
     def run(self, readings: Motion) -> Changes:
         busy = (readings[:, 0, self._sensitivity >= 0] > self._quiet).any(axis=1)
-        every = np.arange(len(busy))
+        every = np.arange(len(readings))
         ticks = every[every - np.maximum.accumulate(every * busy) <= self._settling]
-        waits = np.diff(ticks, append=len(busy)).astype(np.float32)
+        waits = np.diff(np.append(ticks, len(readings)).astype(np.float32))
         feed = {"readings": readings[ticks], "waits": waits, "decoder": self._state}
         gestures, self._state = self._session.run(None, feed | {"sensitivity": self._sensitivity})
         self.gestures = gestures[-1]

@@ -37,7 +37,7 @@ def decode(
     """
     margin, patience = settings.margin_s * rate, settings.patience_s * rate
     was_open, level, peak, start, end = state.split(1, 1, 1, 1, 1, axis=0)
-    confidence, began, ended = (reading * [[1], [-rate], [-rate]]).split(1, 1, 1, axis=0)
+    confidence, began, ended = (reading * [[1.0], [-rate], [-rate]]).split(1, 1, 1, axis=0)
 
     gain = settings.gain(rate)
     level = (level + (confidence - level) * gain) * (1 - was_open)

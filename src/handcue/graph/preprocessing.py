@@ -107,9 +107,9 @@ def _hint(joints: Floats) -> Floats:
     27 degrees left of ahead, and its knuckles tend to lie across the line of sight.
     """
     along, across = palm_vectors(joints)
-    to_turn = 0.42 * along - 0.3 * across
-    x = 0.81 * along[..., 0] - to_turn[..., 2]
-    z = 0.81 * along[..., 2] + to_turn[..., 0]
+    to_rotate = 0.42 * along - 0.3 * across
+    x = 0.81 * along[..., 0] - to_rotate[..., 2]
+    z = 0.81 * along[..., 2] + to_rotate[..., 0]
     return np.stack([x, z], axis=-1)
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from handcue.hand.angles import bones_of
-from handcue.hand.palm import unit
-from handcue.hand.skeleton import INDEX, KNUCKLES, LITTLE, THUMB, TIPS, WRIST, Floats, Hand
+from handcue.hand.palm import palm_vectors, unit
+from handcue.hand.skeleton import THUMB, TIPS, WRIST, Floats, Hand
 
 PLAIN = 0.8
 """A `rightness` this far from zero leaves no doubt."""
@@ -18,13 +18,12 @@ def rightness(joints: Floats) -> float:
     """
     joints = joints[np.isfinite(joints).all(axis=(1, 2))]
     joints = joints - joints[:, WRIST, None]
-    along = joints[:, KNUCKLES].mean(axis=1)
-    joints = joints / (np.linalg.norm(along, axis=1)[:, None, None] + 1e-12)
-    along, across = unit(along), joints[:, INDEX[0]] - joints[:, LITTLE[0]]
+    joints = joints / (np.linalg.norm(palm_vectors(joints)[0], axis=1)[:, None, None] + 1e-12)
+    along, across = palm_vectors(joints)
     fingers = unit(np.insert(bones_of(joints)[:, 1:], 0, along[:, None], axis=2))
-    curl = np.vecdot(np.cross(fingers[:, :, :-1], fingers[:, :, 1:]).mean((1, 2)), across)
+    curl = np.vecdot(np.cross(fingers[:, :, 1:], fingers[:, :, :-1]).mean((1, 2)), across)
     ahead = (joints[:, TIPS].mean(axis=1) + joints[:, THUMB[1:]].mean(axis=1)) / 2
-    evidence = curl + np.vecdot(ahead, np.cross(across, along))
+    evidence = curl + np.vecdot(ahead, np.cross(along, across))
     return float(evidence.sum() / (np.maximum(np.abs(evidence), _FLAT).sum() + 1e-12))
 
 

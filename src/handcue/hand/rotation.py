@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from scipy.spatial.transform import Rotation
 
 
-def turn(vectors: Floats) -> Floats:
+def from_rotation_vectors(vectors: Floats) -> Floats:
     """Matrices (..., 3, 3) that turn about each vector by its length in radians."""
     angle = np.linalg.norm(vectors, axis=-1)[..., None, None]
     cross = np.cross(np.eye(3), vectors[..., None, :])
@@ -32,7 +32,9 @@ def from_euler_angles(angles: Floats, order: str) -> Floats:
 
 def from_quaternions(xyzw: Floats) -> Floats:
     sine = np.linalg.norm(xyzw[..., :3], axis=-1, keepdims=True)
-    return turn(xyzw[..., :3] * 2 * np.arctan2(sine, xyzw[..., 3:]) / (sine + 1e-12))
+    return from_rotation_vectors(
+        xyzw[..., :3] * 2 * np.arctan2(sine, xyzw[..., 3:]) / (sine + 1e-12)
+    )
 
 
 def rotation_vectors(matrices: Floats) -> Floats:

@@ -10,15 +10,15 @@ from websockets import ConnectionClosed
 from websockets.asyncio.server import ServerConnection
 
 from handcue.errors import InputError, InputWarning
-from handcue.formats.json_frames import points_of
-from handcue.formats.layout import in_tracker_order
-from handcue.formats.tracker_file import described
+from handcue.formats.hands.json_frames import points_of
+from handcue.formats.hands.layout import in_tracker_order
+from handcue.formats.hands.tracker_file import described
 from handcue.hand.skeleton import Floats, checked_hand
 from handcue.hand.trackers import CAMERAS, Tracker, resolve_tracker
-from handcue.live.desk import Desk, Handler, Message
 from handcue.live.hub import Hub
 from handcue.live.outbox import Outbox
 from handcue.live.stream import Stream
+from handcue.live.studio_session import Handler, Message, StudioSession
 
 MAX_MESSAGE_BYTES = 2**20
 _MAX_TEXT = 2**16
@@ -30,8 +30,8 @@ class Client:
     def __init__(self, hub: Hub, shared: Stream, connection: ServerConnection) -> None:
         self._hub, self._connection, self._outbox = hub, connection, Outbox(connection)
         self._stream = Stream(hub, self._outbox)
-        self._desk = Desk(hub, shared, self._stream, self._outbox, connection)
-        self._handlers: dict[str, Handler] = self._desk.handlers()
+        self._studio = StudioSession(hub, shared, self._stream, self._outbox, connection)
+        self._handlers: dict[str, Handler] = self._studio.handlers()
         self._handlers |= {"ping": self._ping, "flush": self._flush, "subscribe": self._subscribe}
         self._allowance = float(_BURST)
         self._counted_at = time.monotonic()
@@ -51,12 +51,12 @@ class Client:
         finally:
             self._hub.subscribers.discard(self._outbox)
             self._hub.studios.discard(self._outbox)
-            await self._desk.stop({})
+            await self._studio.stop({})
 
     async def _handle(self, raw: str | bytes) -> int:
         """Returns what the message counts as against the client's rate."""
         if isinstance(raw, bytes):
-            await self._desk.binary(raw[:1], raw[1:])
+            await self._studio.binary(raw[:1], raw[1:])
             return _BINARY
         if len(raw) > _MAX_TEXT:
             raise InputError(

@@ -12,7 +12,7 @@ from handcue.extras import require_extra
 from handcue.live.hub import Hub
 
 if TYPE_CHECKING:
-    from handcue.formats.video.tracking import HandTracker, Sighting
+    from handcue.video.tracking import HandTracker, Sighting
 
 _MAX_CAMERAS = 4
 _MAX_SIDE = 2048
@@ -29,7 +29,7 @@ class Pictures:
         require_extra("video", "tracking a camera")
         time, picture = await asyncio.to_thread(_decoded, message)
         if not self._tracker:
-            from handcue.formats.video.tracking import HandTracker
+            from handcue.video.tracking import HandTracker
 
             if self._hub.cameras >= _MAX_CAMERAS:
                 raise InputError(f"the server is at its limit of {_MAX_CAMERAS} cameras")

@@ -16,8 +16,8 @@ from handcue.errors import InputError
 from handcue.hand.synthetic import GESTURES, perform
 from handcue.hand.trackers import to_canonical
 from handcue.live import sources
+from handcue.live.access import AccessPolicy
 from handcue.live.client import MAX_MESSAGE_BYTES, Client
-from handcue.live.gate import Gate
 from handcue.live.hub import Hub
 from handcue.live.stream import Stream
 
@@ -33,7 +33,7 @@ _POLICY = "default-src 'self'; img-src 'self' data:; media-src 'self' blob:; fra
 
 async def serve(
     hub: Hub,
-    gate: Gate,
+    access: AccessPolicy,
     port: int,
     source: sources.Source | None,
     ready: Callable[[str], None],
@@ -50,7 +50,7 @@ async def serve(
             if name in _pages():
                 return _file(name, _pages()[name])
             return connection.respond(HTTPStatus.NOT_FOUND, "not found\n")
-        if refusal := gate.refusal(request):
+        if refusal := access.refusal(request):
             return connection.respond(HTTPStatus.FORBIDDEN, refusal + "\n")
         if len(connection.server.connections) >= _MAX_CLIENTS:
             return connection.respond(
@@ -64,7 +64,7 @@ async def serve(
     try:
         server = await websocket.serve(
             lambda connection: Client(hub, shared, connection).run(),
-            gate.host,
+            access.host,
             port,
             process_request=answer,
             compression=None,
@@ -76,10 +76,10 @@ async def serve(
         )
     except OSError as error:
         raise InputError(
-            f"cannot listen on {gate.host}:{port}, try another --port: {error.strerror}"
+            f"cannot listen on {access.host}:{port}, try another --port: {error.strerror}"
         ) from None
     async with server:
-        host = f"[{gate.host}]" if ":" in gate.host else gate.host
+        host = f"[{access.host}]" if ":" in access.host else access.host
         ready(f"{host}:{next(iter(server.sockets)).getsockname()[1]}")
         watching = asyncio.create_task(hub.watch(say))
         try:

@@ -31,7 +31,7 @@ def replay(recording: Recording) -> Source:
 
 
 async def camera(index: int, model: Path | None) -> Source:
-    from handcue.formats.video.tracking import webcam
+    from handcue.video.tracking import webcam
 
     sightings = webcam(index, model)
     first = next(sightings)  # a Mac asks for permission only from the main thread

@@ -8,45 +8,47 @@ from typing import Any
 
 import numpy as np
 
-from handcue.formats.contests import everyday_label
-from handcue.formats.datasets import Dataset
+from handcue.datasets import Dataset
+from handcue.formats.labels.contests import everyday_label
 from handcue.gestures.model import Model, load_model
 from handcue.gestures.recognizer import detect
 from handcue.hand.event import Event, spans_of
 from handcue.hand.recording import Recording
-from handcue.scoring.score import Attempt, score
+from handcue.scoring.score import StreamResult, score
 
 Detector = Callable[[Recording], list[Event]]
 
 
 @dataclass(frozen=True)
-class Outcome:
-    attempts: list[Attempt]
+class Evaluation:
+    results: list[StreamResult]
     """One for each of the data set's streams."""
-    figures: dict[str, Any]
+    metrics: dict[str, Any]
 
 
-def judge(
+def evaluate(
     dataset: Dataset, detector: Detector, protocol: str | None = None, poses: Collection[str] = ()
-) -> Outcome:
+) -> Evaluation:
     """By the contest's own protocol, or else the strict one, unless `protocol` says otherwise."""
-    attempts, contest = [], dataset.contest
+    results, contest = [], dataset.contest
     for stream in dataset.streams:
         predictions = spans_of(detector(stream.recording))
         if contest is None:
-            attempts.append(Attempt(stream.spans, predictions))
+            results.append(StreamResult(stream.spans, predictions))
         else:
             times = stream.recording.times
             truth, predictions = (contest.to_frames(s, times) for s in (stream.spans, predictions))
-            attempts.append(Attempt(truth, predictions, np.pad(times, (contest.first_frame, 0))))
-    figures = score(
-        attempts,
+            results.append(
+                StreamResult(truth, predictions, np.pad(times, (contest.first_frame, 0)))
+            )
+    metrics = score(
+        results,
         protocol or (contest.name if contest else "strict"),
         in_frames=contest is not None,
         duration_s=sum(stream.recording.duration for stream in dataset.streams),
         poses=poses,
     )
-    return Outcome(attempts, figures)
+    return Evaluation(results, metrics)
 
 
 def labels_asked_for(dataset: Dataset, model: Model) -> list[str] | None:
@@ -57,7 +59,7 @@ def labels_asked_for(dataset: Dataset, model: Model) -> list[str] | None:
     return [name for name in model.info.labels if name in asked or name not in model.info.optional]
 
 
-def evaluate(
+def evaluate_model(
     dataset: Dataset,
     model: str | Path | Model,
     only: Iterable[str] | None = None,
@@ -66,11 +68,11 @@ def evaluate(
     model = load_model(model)
     only = labels_asked_for(dataset, model) if only is None else list(only)
     detector = partial(detect, model=model, only=only, sensitivity=sensitivity)
-    return judge(dataset, detector, poses=model.info.poses).figures
+    return evaluate(dataset, detector, poses=model.info.poses).metrics
 
 
-def summary(figures: dict[str, Any]) -> str:
+def summary(metrics: dict[str, Any]) -> str:
     return (
         "({gestures} gestures, {protocol} protocol): detection {detection_rate:.3f}, "
-        "false positives {false_positive_rate:.3f}, Jaccard {jaccard:.3f}".format_map(figures)
+        "false positives {false_positive_rate:.3f}, Jaccard {jaccard:.3f}".format_map(metrics)
     )

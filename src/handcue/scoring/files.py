@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from handcue.errors import InputError, InputWarning
-from handcue.formats.spans import read_spans, stream_name
-from handcue.formats.text import naming
+from handcue.formats.labels.spans import read_spans, stream_name
+from handcue.formats.text import error_context
 from handcue.hand.event import Span
-from handcue.scoring.score import Attempt, score
+from handcue.scoring.score import StreamResult, score
 
 _SHREC21_TRAINING_STREAMS = 108
 _MAX_FRAME = 10**7
@@ -41,11 +41,11 @@ def score_files(
         ]
         last = max((max(span.end, span.announced or 0) for span in spans), default=0)
         times = np.arange(min(last, _MAX_FRAME) + 1) / fps
-    attempts = [
-        Attempt(spans, streams.get(name, []), times) for name, spans in true_streams.items()
+    results = [
+        StreamResult(spans, streams.get(name, []), times) for name, spans in true_streams.items()
     ]
-    with naming(truth_path):
-        return score(attempts, protocol, in_frames=truth.in_frames, duration_s=duration_s)
+    with error_context(truth_path):
+        return score(results, protocol, in_frames=truth.in_frames, duration_s=duration_s)
 
 
 def _by_short_name(*files: dict[str, list[Span]]) -> list[dict[str, list[Span]]]:

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from handcue.fingers.curves import averaged, bridged
 from handcue.fingers.editing import filled_angles, filled_joints
+from handcue.fingers.features import ANGLES, POINTS, BodyFeatures
 from handcue.fingers.guess import guess_hands
 from handcue.fingers.model import FingerModel
-from handcue.fingers.view import ANGLES, POINTS, View
-from handcue.formats.bodies.collection import Take
+from handcue.formats.bodies.collection import MocapClip
 from handcue.formats.bodies.windows import Windows
 from handcue.hand.palm import in_palm
 from handcue.hand.skeleton import Floats
@@ -24,37 +24,37 @@ _GAP_S = 0.3, 2.0
 
 
 def compare(
-    kept: Sequence[Take],
-    held: Sequence[Take],
+    kept: Sequence[MocapClip],
+    held: Sequence[MocapClip],
     models: dict[str, FingerModel],
-    images: Callable[[Take], Floats] | None = None,
+    images: Callable[[MocapClip], Floats] | None = None,
 ) -> dict[str, dict[str, Figures]]:
     """For filmed takes together, and for each person's rig: every method's figures on the held
     takes. The baselines learn from the kept takes of the same kind."""
     results = {}
     for group in dict.fromkeys(map(_group, held)):
-        tests = [take for take in held if _group(take) == group]
-        known = [take for take in kept if _group(take) == group]
-        known = known or [take for take in kept if take.figure.filmed == tests[0].figure.filmed]
-        views, lessons = (
-            [View(take.figure) for take in takes] for takes in (tests, known or tests)
+        tests = [clip for clip in held if _group(clip) == group]
+        known = [clip for clip in kept if _group(clip) == group]
+        known = known or [clip for clip in kept if clip.track.filmed == tests[0].track.filmed]
+        all_features, examples = (
+            [BodyFeatures(clip.track) for clip in clips] for clips in (tests, known or tests)
         )
-        truth = _joined([_measures(view, view.hands()) for view in views])
-        pool = _joined([_measures(view, view.hands()) for view in lessons])
+        truth = _joined([_measures(features, features.hands()) for features in all_features])
+        pool = _joined([_measures(features, features.hands()) for features in examples])
         median = {key: np.nanmedian(values, 0, keepdims=True) for key, values in pool.items()}
         scale = _errors(median, truth)
-        made = {"nearest neighbour": _nearest(lessons, views)} if known else {}
+        made = {"nearest neighbour": _nearest(examples, all_features)} if known else {}
         for name, model in models.items():
-            crops = [images(take) if images and model.info.images else None for take in tests]
+            crops = [images(clip) if images and model.info.images else None for clip in tests]
             made[name] = [
-                guess_hands(v, model, images=c) for v, c in zip(views, crops, strict=True)
+                guess_hands(v, model, images=c) for v, c in zip(all_features, crops, strict=True)
             ]
         results[group] = {"median": _figures(scale, scale) | {"movement": 0.0}}
         for name, hands in made.items():
-            errors = _errors(_joined(list(map(_measures, views, hands))), truth)
-            results[group][name] = _figures(errors, scale) | _liveliness(views, hands)
+            errors = _errors(_joined(list(map(_measures, all_features, hands))), truth)
+            results[group][name] = _figures(errors, scale) | _liveliness(all_features, hands)
             if name in models:
-                results[group][name] |= _fill_ratios(views, hands)
+                results[group][name] |= _fill_ratios(all_features, hands)
     return results
 
 
@@ -76,15 +76,15 @@ def compare_windows(
     }
 
 
-def _group(take: Take) -> str:
-    return "filmed" if take.figure.filmed else take.person
+def _group(clip: MocapClip) -> str:
+    return "filmed" if clip.track.filmed else clip.person
 
 
-def _measures(view: View, hands: Floats) -> dict[str, Floats]:
+def _measures(features: BodyFeatures, hands: Floats) -> dict[str, Floats]:
     """What is compared, each (T, 2, parts, axes)."""
-    if not view.figure.filmed:
+    if not features.track.filmed:
         return {"angle_degrees": np.degrees(hands[..., ANGLES, None])}
-    body, joints = view.figure.body, view.joints(hands)
+    body, joints = features.track.body, features.joints(hands)
     width = np.nanmedian(np.linalg.norm((body[:, 0] - body[:, 1])[:, :2], axis=-1))
     joints = (joints - joints[:, :, :1]) * (_SHOULDERS_MM / width)
     shapes = np.stack([in_palm(joints[:, side], left=not side) for side in (0, 1)], 1)
@@ -107,13 +107,13 @@ def _figures(errors: Figures, median: Figures) -> Figures:
     }
 
 
-def _liveliness(views: list[View], made: list[Floats]) -> Figures:
+def _liveliness(all_features: list[BodyFeatures], made: list[Floats]) -> Figures:
     """How far fingers stray from a take's mean pose, and how fast they move, over the truth's."""
     totals = np.zeros((2, 2))
-    for view, hands in zip(views, made, strict=True):
-        truth = view.hands()
+    for features, hands in zip(all_features, made, strict=True):
+        truth = features.hands()
         for column, own in enumerate((np.where(np.isnan(truth), np.nan, hands), truth)):
-            *_, values = _measures(view, own).values()
+            *_, values = _measures(features, own).values()
             mean = np.nansum(values, 0) / np.isfinite(values).sum(0).clip(1)
             changes = values - mean, np.diff(values, axis=0)
             totals[:, column] += [np.nansum(np.linalg.norm(c, axis=-1)) for c in changes]
@@ -122,44 +122,44 @@ def _liveliness(views: list[View], made: list[Floats]) -> Figures:
     )
 
 
-def _nearest(lessons: list[View], views: list[View]) -> list[Floats]:
+def _nearest(examples: list[BodyFeatures], all_features: list[BodyFeatures]) -> list[Floats]:
     """For each frame and side, the true hand that went with the most alike second of body."""
 
-    def keys(view: View) -> Floats:
-        times, points = view.figure.times, view.body_inputs()[..., POINTS]
+    def keys(features: BodyFeatures) -> Floats:
+        times, points = features.track.times, features.body_inputs()[..., POINTS]
         return np.concatenate([averaged(points, times, times + s, 0.1) for s in _CONTEXT_S], -1)
 
-    known = np.concatenate(list(map(keys, lessons)))
-    hands = np.concatenate([v.hands() for v in lessons])
-    made = [np.zeros_like(view.hands()) for view in views]
+    known = np.concatenate(list(map(keys, examples)))
+    hands = np.concatenate([v.hands() for v in examples])
+    made = [np.zeros_like(features.hands()) for features in all_features]
     for side in (0, 1):
         rows = np.flatnonzero(np.isfinite(hands[:, side, 0]))
         rows = rows[:: len(rows) // _MAX_NEIGHBOURS + 1]
         pool = known[rows, side]
-        for view, own in zip(views, made if len(rows) else [], strict=False):
-            parts = np.array_split(keys(view)[:, side], len(own) // 500 + 1)
+        for features, own in zip(all_features, made if len(rows) else [], strict=False):
+            parts = np.array_split(keys(features)[:, side], len(own) // 500 + 1)
             best = [(np.vecdot(pool, pool) - 2 * part @ pool.T).argmin(1) for part in parts]
             own[:, side] = hands[rows[np.concatenate(best)], side]
     return made
 
 
-def _fill_ratios(views: list[View], made: list[Floats]) -> Figures:
+def _fill_ratios(all_features: list[BodyFeatures], made: list[Floats]) -> Figures:
     """The error in gaps cut from seen hands, over that of straight lines between their ends. On
     film `fill` is about the wrist, and `fill_in_image` includes where the hand is."""
     rng, totals = np.random.default_rng(0), dict[str, Floats]()
-    for view, hands in list(zip(views, made, strict=True)) * 3:
-        times, truth = view.figure.times, view.hands()
+    for features, hands in list(zip(all_features, made, strict=True)) * 3:
+        times, truth = features.track.times, features.hands()
         known = np.isfinite(truth[..., 0])
         cut = np.stack([_gaps_in(own, times, rng) for own in known.T], 1)
-        if view.figure.filmed:
-            true = view.joints(truth)
-            filled = filled_joints(view, np.where(cut[..., None, None], np.nan, true), hands)
+        if features.track.filmed:
+            true = features.joints(truth)
+            filled = filled_joints(features, np.where(cut[..., None, None], np.nan, true), hands)
             pairs = {
                 "fill": (true - true[:, :, :1], filled - filled[:, :, :1]),
                 "fill_in_image": (true, filled),
             }
         else:
-            filled = filled_angles(view, np.where(cut[..., None], np.nan, truth), hands)
+            filled = filled_angles(features, np.where(cut[..., None], np.nan, truth), hands)
             pairs = {"fill": (truth[..., ANGLES, None], filled.reshape(len(times), 2, -1, 1))}
         for key, (true, filled) in pairs.items():
             lines = np.stack([bridged(true[:, s], (known & ~cut)[:, s], times) for s in (0, 1)], 1)

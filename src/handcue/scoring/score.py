@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from handcue.errors import InputError
-from handcue.formats.contests import STATIC_LABELS, everyday_label
+from handcue.formats.labels.contests import STATIC_LABELS, everyday_label
 from handcue.hand.event import Span
 from handcue.hand.skeleton import Floats
 from handcue.scoring.protocols import PROTOCOLS, Tally, frame_jaccard
@@ -17,7 +17,7 @@ _RESAMPLES = 2000
 
 
 @dataclass(frozen=True)
-class Attempt:
+class StreamResult:
     """One stream's true and predicted gestures, both in frames or both in seconds."""
 
     truth: Sequence[Span]
@@ -27,16 +27,16 @@ class Attempt:
 
 
 def score(
-    attempts: Sequence[Attempt],
+    results: Sequence[StreamResult],
     protocol: str,
     *,
     in_frames: bool,
     duration_s: float | None = None,
     poses: Collection[str] = (),
 ) -> dict[str, Any]:
-    """The figures of docs/scoring.md, ready for JSON. A figure that cannot be known is None."""
-    attempts = in_true_labels(attempts)
-    tallies = [PROTOCOLS[protocol](attempt.truth, attempt.predictions) for attempt in attempts]
+    """The metrics of docs/scoring.md, ready for JSON. One that cannot be known is None."""
+    results = in_true_labels(results)
+    tallies = [PROTOCOLS[protocol](result.truth, result.predictions) for result in results]
     labels = sorted({label for tally in tallies for _, label in tally.counts})
     counts = np.array(
         [
@@ -47,7 +47,7 @@ def score(
     )
     if protocol != "strict" and not counts[:, 0].any():
         raise InputError("there are no true gestures to score against")
-    jaccards = [frame_jaccard(a.truth, a.predictions, unit=int(in_frames)) for a in attempts]
+    jaccards = [frame_jaccard(a.truth, a.predictions, unit=int(in_frames)) for a in results]
     per_stream = np.array([(jaccard or 0, jaccard is not None) for jaccard in jaccards])
 
     def rates(stream_weights: Floats) -> dict[str, Floats]:
@@ -55,11 +55,11 @@ def score(
         overall = _rates(np.tensordot(stream_weights, counts, 1), protocol)
         return overall | {"frame_jaccard": _ratio(jaccard_sum, jaccard_count)}
 
-    size, total = len(attempts), counts.sum(axis=0)
+    size, total = len(results), counts.sum(axis=0)
     result: dict[str, Any] = {"protocol": protocol, "streams": size}
     result |= _figures(rates(np.ones((1, size))), total)
     result["false_triggers_per_hour"] = duration_s and 3600 * result["false_positives"] / duration_s
-    result |= _latencies(attempts, tallies, in_frames, poses)
+    result |= _latencies(results, tallies, in_frames, poses)
     if protocol == "shrec22":
         result["delay_frames"] = _contest_delay(tallies) if in_frames else None
     draws = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), _RESAMPLES)
@@ -76,16 +76,16 @@ def score(
     return result
 
 
-def in_true_labels(attempts: Sequence[Attempt]) -> list[Attempt]:
+def in_true_labels(results: Sequence[StreamResult]) -> list[StreamResult]:
     """Let `thumbs_up` answer a contest's ONE, and so on."""
-    known = {span.label for attempt in attempts for span in attempt.truth}
+    known = {span.label for result in results for span in result.truth}
     twins = {everyday_label(label.upper()): label for label in sorted(known)}
 
     def translate(span: Span) -> Span:
         twin = twins.get(everyday_label(span.label.upper()), span.label)
         return span if span.label in known else replace(span, label=twin)
 
-    return [replace(a, predictions=[translate(span) for span in a.predictions]) for a in attempts]
+    return [replace(a, predictions=[translate(span) for span in a.predictions]) for a in results]
 
 
 def _ratio(top: Floats, bottom: Floats) -> Floats:
@@ -128,12 +128,15 @@ def _figures(rates: dict[str, Floats], counts: Floats) -> dict[str, Any]:
 
 
 def _latencies(
-    attempts: Sequence[Attempt], tallies: Sequence[Tally], in_frames: bool, poses: Collection[str]
+    results: Sequence[StreamResult],
+    tallies: Sequence[Tally],
+    in_frames: bool,
+    poses: Collection[str],
 ) -> dict[str, float | None]:
     """A pose is timed from its true start, and a movement from its true end."""
     waits: dict[bool, list[float]] = {True: [], False: []}
-    for attempt, tally in zip(attempts, tallies, strict=True):
-        times = attempt.frame_times
+    for result, tally in zip(results, tallies, strict=True):
+        times = result.frame_times
         for true, predicted in tally.matches:
             if predicted.announced is None or (in_frames and times is None):
                 continue

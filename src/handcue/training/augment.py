@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from handcue.hand.motion import VELOCITY, Motion
-from handcue.hand.palm import palm_centre
-from handcue.hand.rotation import turn
-from handcue.hand.skeleton import BONES, INDEX, JOINT_COUNT, KNUCKLES, LITTLE, TIPS, WRIST, Floats
+from handcue.hand.palm import palm_centre, palm_vectors
+from handcue.hand.rotation import from_rotation_vectors
+from handcue.hand.skeleton import BONES, JOINT_COUNT, TIPS, Floats
 from handcue.training.batches import RATE, Batch
 
 
@@ -41,9 +41,7 @@ def _bone_matrices() -> tuple[Floats, Floats]:
 
 _DEPTH_SHARES = (0.8, 0.12, 0.08)  # cameras whose depth is as usual, absent and inside out
 _TO_BONES, _TO_JOINTS = _bone_matrices()
-_JOINTS = np.eye(JOINT_COUNT)
-_ALONG = _JOINTS[list(KNUCKLES)].mean(0) - _JOINTS[WRIST]
-_ACROSS = _JOINTS[INDEX[0]] - _JOINTS[LITTLE[0]]
+_ALONG, _ACROSS = palm_vectors(np.eye(JOINT_COUNT))
 _BONE_TO_PALM = np.array([0.4, 0.4, 0.35, 0.25, *(0.3, 0.5, 0.3, 0.22) * 4])[:, None]
 
 
@@ -53,8 +51,8 @@ def augment(batch: Batch, settings: Augmentation, rng: np.random.Generator) -> M
     # With time last, each change is one small matrix product for a whole stream.
     pose = np.ascontiguousarray(motion[:, :, :VELOCITY].transpose(0, 2, 3, 1))
     pose = _reshape_hands(count, settings.bend, rng) @ pose.reshape(count, JOINT_COUNT, -1)
-    view = turn(np.radians(rng.normal(0, settings.view_degrees, (count, 3))))
-    wrist = turn(np.radians(rng.normal(0, settings.wrist_degrees, (count, 3))))
+    view = from_rotation_vectors(np.radians(rng.normal(0, settings.view_degrees, (count, 3))))
+    wrist = from_rotation_vectors(np.radians(rng.normal(0, settings.wrist_degrees, (count, 3))))
     pose = (view @ wrist).astype(np.float32)[:, None] @ pose.reshape(count, JOINT_COUNT, 3, ticks)
     reach = np.exp(rng.normal(0, 0.2, (count, 1, 1)) + rng.normal(0, 0.12, (count, 1, 3)))
     reach[near] *= rng.uniform(0.65, 1, (near.sum(), 1, 1))  # to stay in the picture
@@ -103,7 +101,7 @@ def _reshape_hands(count: int, bend: float, rng: np.random.Generator) -> Motion:
     """Matrices over the joints that change each bone's length and lean."""
     lengths = 1 + rng.normal(0, 0.07, (count, len(BONES), 1)) + rng.normal(0, 0.04, (count, 1, 1))
     leans = rng.normal(0, bend, (2, count, len(BONES), 1)) * _BONE_TO_PALM
-    bones = lengths * _TO_BONES + leans[0] * _ALONG + leans[1] * _ACROSS
+    bones = lengths * _TO_BONES + leans[0] * _ALONG - leans[1] * _ACROSS
     # Trackers put the wrist in different places.
     bones[:, ::4] += rng.normal(0, 0.08, (count, 1, 1)) * _ALONG
     return (_TO_JOINTS @ bones).astype(np.float32)

@@ -1,4 +1,4 @@
-"""Labelled streams as clips of motion, through the same door as live frames."""
+"""Labelled streams as clips of motion, preprocessed as live frames are."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from handcue.formats.datasets import Stream
+from handcue.datasets import Stream
 from handcue.gestures.model import mirrored_label
 from handcue.gestures.motion import motion_runs
 from handcue.hand.event import Span

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from handcue.hand.motion import MOTION_SHAPE, VELOCITY
-from handcue.hand.skeleton import FINGERS, INDEX, KNUCKLES, LITTLE, THUMB, TIPS, WRIST
+from handcue.hand.palm import palm_vectors
+from handcue.hand.skeleton import FINGERS, INDEX, LITTLE, THUMB, TIPS, WRIST
 
 # The thumb's base is left out: trackers disagree on it, and some have none.
 _BONES = (
@@ -39,8 +40,8 @@ class Features(nn.Module):
         super().__init__()
         size = MOTION_SHAPE[0] * 3
         basis = torch.eye(size).reshape(size, *MOTION_SHAPE)
-        along = basis[:, KNUCKLES].mean(1) - basis[:, WRIST]
-        across = basis[:, INDEX[0]] - basis[:, LITTLE[0]]
+        along, to_little = (torch.tensor(part) for part in palm_vectors(basis.numpy()))
+        across = -to_little
         parts = [
             along[:, [1, 2, 0, 2, 0, 1]],
             across[:, [2, 0, 1, 1, 2, 0]],

@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from handcue.formats.datasets import Dataset
+from handcue.datasets import Dataset
 from handcue.gestures.model import Model, ModelInfo
-from handcue.scoring.evaluate import evaluate, summary
+from handcue.scoring.evaluate import evaluate_model, summary
 from handcue.training.augment import augment
 from handcue.training.batches import ABSENT_TICKS, BATCH, RATE, Batches, initial_hardness
 from handcue.training.boundaries import find_boundaries, with_boundaries
+from handcue.training.config import TrainingConfig
 from handcue.training.export import export
-from handcue.training.lessons import Lesson
 from handcue.training.loop import Job, Trainer
 from handcue.training.loss import spotting_loss
 from handcue.training.network import Network
@@ -26,33 +26,33 @@ _BOUNDARIES_AFTER = 0.35  # of a stage, by when the network finds most gestures 
 
 @dataclass(frozen=True)
 class Stage:
-    lesson: Lesson
+    config: TrainingConfig
     steps: int
     validation: Dataset | None = None
-    """Streams that the lesson lacks, to score at the end of this stage."""
+    """Streams that this stage does not train on, to score at the end of this stage."""
 
 
 def train(stages: Sequence[Stage], job: Job, data: str) -> None:
     """Write a model to the job's output. `data` says in words what it was trained on."""
-    vocabulary = stages[-1].lesson.vocabulary
+    vocabulary = stages[-1].config.vocabulary
     torch.manual_seed(job.seed)
-    network = Network(len(vocabulary.labels), stages[-1].lesson.width)
+    network = Network(len(vocabulary.labels), stages[-1].config.width)
     hidden = [w for name, w in network.named_parameters() if w.ndim == 2 and "head" not in name]
-    steps, for_muon = sum(stage.steps for stage in stages), hidden * stages[-1].lesson.muon
+    steps, for_muon = sum(stage.steps for stage in stages), hidden * stages[-1].config.muon
     trainer = Trainer(network, job, steps, _recipe(stages), data, for_muon)
 
     def exported() -> bytes:
         labels, poses, optional = vocabulary.labels, vocabulary.poses, vocabulary.optional
-        lesson = stages[-1].lesson
-        absent_ticks = ABSENT_TICKS * any(source.restart_share for source in lesson.sources)
-        info = ModelInfo(labels, RATE, lesson.decoder, poses, optional, trainer.about, absent_ticks)
+        config = stages[-1].config
+        absent_ticks = ABSENT_TICKS * any(source.restart_share for source in config.sources)
+        info = ModelInfo(labels, RATE, config.decoder, poses, optional, trainer.about, absent_ticks)
         return export(network, info)
 
     for number, stage in enumerate(stages):
         loss = _StageLoss(stage, trainer, network, number, sum(s.steps for s in stages[:number]))
         if trainer.run(loss, stage.steps, _PEAK_RATE, _WEIGHT_DECAY) and stage.validation:
-            figures = summary(evaluate(stage.validation, Model(exported())))
-            trainer.about["validation"] = f"{stage.validation.description} {figures}"
+            metrics = summary(evaluate_model(stage.validation, Model(exported())))
+            trainer.about["validation"] = f"{stage.validation.description} {metrics}"
             job.say(f"validation on {trainer.about['validation']}")
     trainer.finish(exported)
 
@@ -63,39 +63,39 @@ class _StageLoss:
     def __init__(
         self, stage: Stage, trainer: Trainer, network: Network, number: int, first_step: int
     ) -> None:
-        self._lesson, self._trainer, self._network = stage.lesson, trainer, network
+        self._config, self._trainer, self._network = stage.config, trainer, network
         self._boundary_step = first_step + round(_BOUNDARIES_AFTER * stage.steps)
         self._boundary_note = f"boundaries {number}"
-        hardness = torch.from_numpy(initial_hardness(stage.lesson.sources))
+        hardness = torch.from_numpy(initial_hardness(stage.config.sources))
         self._hardness = trainer.notes.setdefault(f"hardness {number}", hardness).numpy()
         self._batches = self._new_batches()
 
     def __call__(self, rng: np.random.Generator) -> Tensor:
-        lesson, trainer, network = self._lesson, self._trainer, self._network
+        config, trainer, network = self._config, self._trainer, self._network
         if trainer.step == self._boundary_step:
-            found = find_boundaries(network, lesson.sources, lesson.vocabulary)
+            found = find_boundaries(network, config.sources, config.vocabulary)
             trainer.notes[self._boundary_note] = torch.from_numpy(found)
             self._batches = self._new_batches()
         batch = self._batches.draw(rng)
         near = batch.nearness * ~batch.absent[..., None]
-        arrays = augment(batch, lesson.augmentation, rng), near, batch.age
+        arrays = augment(batch, config.augmentation, rng), near, batch.age
         motion, nearness, age = (torch.from_numpy(a).to(trainer.device) for a in arrays)
         if trainer.step == 0:
             network.fit_input_scale(motion)
         heads, _, _ = network(motion, nearness, *network.initial_state(BATCH), age, trainer.dtype)
-        loss, false_readings = spotting_loss(heads, batch.targets, lesson.peak_weight)
+        loss, false_readings = spotting_loss(heads, batch.targets, config.peak_weight)
         self._batches.remember(batch, false_readings)
         return loss
 
     def _new_batches(self) -> Batches:
-        sources = self._lesson.sources
+        sources = self._config.sources
         if (found := self._trainer.notes.get(self._boundary_note)) is not None:
             sources = with_boundaries(sources, found.numpy())
-        return Batches(sources, self._lesson.vocabulary, self._hardness)
+        return Batches(sources, self._config.vocabulary, self._hardness)
 
 
 def _recipe(stages: Sequence[Stage]) -> Iterator[object]:
     for stage in stages:
-        yield stage.steps, stage.lesson.vocabulary
-        for clip in (clip for source in stage.lesson.sources for clip in source.clips):
+        yield stage.steps, stage.config.vocabulary
+        for clip in (clip for source in stage.config.sources for clip in source.clips):
             yield from (clip.spans, clip.windows, clip.motion[::50])

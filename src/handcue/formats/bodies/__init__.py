@@ -13,7 +13,7 @@ from handcue.formats.bodies.landmarks import Landmarks
 from handcue.formats.bodies.quaternions import QuaternionRig
 from handcue.formats.bodies.smpl import Smpl
 from handcue.formats.outputs import Kind, kind_of_archive
-from handcue.formats.text import naming, open_checked, peek, read_text
+from handcue.formats.text import error_context, open_checked, peek, read_text
 from handcue.hand.trackers import MediaPipe
 
 Body: TypeAlias = Animation | Landmarks
@@ -39,7 +39,7 @@ def kind_of(body: Body) -> Kind:
 
 
 def read_body(path: str | Path, options: BodyOptions) -> Body:
-    with naming(path), open_checked(path) as file:
+    with error_context(path), open_checked(path) as file:
         return parse_body(file, options, str(path))
 
 

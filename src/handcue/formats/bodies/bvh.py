@@ -68,7 +68,7 @@ class Bvh(Animation):
             hierarchy, header, rows, sources, values, edited, hierarchy.joints, times, mapping
         )
 
-    def turns(self, joint: int, rows: Rows) -> Floats:
+    def rotations(self, joint: int, rows: Rows) -> Floats:
         order, columns = self.hierarchy.columns(joint, "rotation")
         return from_euler_angles(np.radians(_picked(self.values, rows, columns)), order)
 
@@ -100,9 +100,9 @@ class Bvh(Animation):
             edited=np.insert(self.edited, places, True, axis=1),
         )
 
-    def with_turns(self, turns: Mapping[int, Floats], rows: Rows) -> Self:
+    def with_rotations(self, rotations: Mapping[int, Floats], rows: Rows) -> Self:
         values, edited = self.values.copy(), self.edited.copy()
-        for joint, matrices in turns.items():
+        for joint, matrices in rotations.items():
             order, columns = self.hierarchy.columns(joint, "rotation")
             # A hinge has fewer than three channels, and takes the part of the turn that it can.
             whole = "".join(dict.fromkeys(order + "zxy"))

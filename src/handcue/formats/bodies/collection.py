@@ -11,21 +11,21 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from handcue.body.animation import Animation
-from handcue.body.figure import Figure
-from handcue.body.posing import figure_of, moves
+from handcue.body.posing import moves, track_of
 from handcue.body.rig import Rig
+from handcue.body.track import BodyTrack
 from handcue.errors import InputError, InputWarning
 from handcue.formats.bodies import BodyOptions, parse_body
 from handcue.formats.bodies.landmarks import Landmarks
-from handcue.formats.datasets import list_files
-from handcue.formats.text import naming
+from handcue.formats.folders import list_files
+from handcue.formats.text import error_context
 from handcue.hand.trackers import MediaPipe
 
 
 @dataclass(frozen=True)
-class Take:
+class MocapClip:
     path: Path
-    figure: Figure
+    track: BodyTrack
     camera: MediaPipe | None
 
     @property
@@ -39,55 +39,55 @@ class Take:
         return re.sub(r"[_-]?cam(era)?\d+$", "", self.path.stem, flags=re.IGNORECASE)
 
 
-def read_takes(folders: Iterable[Path], options: BodyOptions) -> list[Take]:
+def read_clips(folders: Iterable[Path], options: BodyOptions) -> list[MocapClip]:
     """Every `.npz` and `.bvh` with hands that move, in the folders and their zip archives."""
-    takes, bare = [], []
+    clips, bare = [], []
     for folder in folders:
         for path, content in _files(folder):
-            with naming(path):
+            with error_context(path):
                 body = parse_body(io.BytesIO(content), options, str(path))
                 filmed = isinstance(body, Landmarks)
-                figure = body.figure() if isinstance(body, Landmarks) else _moving_hands(body)
-            if not filmed and (figure.hands is None or np.isnan(figure.hands).all()):
+                track = body.track() if isinstance(body, Landmarks) else _moving_hands(body)
+            if not filmed and (track.hands is None or np.isnan(track.hands).all()):
                 bare.append(path)
-            elif figure.hands is not None and np.isfinite(figure.hands).any():
-                takes.append(Take(path, figure, body.camera if filmed else None))  # type: ignore[union-attr]
-        if not takes:
+            elif track.hands is not None and np.isfinite(track.hands).any():
+                clips.append(MocapClip(path, track, body.camera if filmed else None))  # type: ignore[union-attr]
+        if not clips:
             raise InputError(f"{folder}: holds no .npz or .bvh file with hands that move")
     if bare:
         message = f"left out {len(bare)} files without hands that move, such as {bare[0]}"
         warnings.warn(message, InputWarning, stacklevel=2)
-    return takes
+    return clips
 
 
-def _moving_hands(animation: Animation) -> Figure:
-    figure = figure_of(animation, hands=True)
-    assert figure.hands is not None
+def _moving_hands(animation: Animation) -> BodyTrack:
+    track = track_of(animation, hands=True)
+    assert track.hands is not None
     still = [not moves(animation, arm.finger_joints) for arm in Rig(animation).arms]
-    figure.hands[:, still] = np.nan
-    return figure
+    track.hands[:, still] = np.nan
+    return track
 
 
-def split_takes(takes: list[Take], held_out: str) -> tuple[list[Take], list[Take]]:
+def split_clips(clips: list[MocapClip], held_out: str) -> tuple[list[MocapClip], list[MocapClip]]:
     """Those to train on, and those held out: "trials", "none", or people and name patterns."""
     if held_out == "trials":
-        chosen = _every_fifth_trial(takes)
-        held = [(take.person, take.trial) in chosen for take in takes]
+        chosen = _every_fifth_trial(clips)
+        held = [(clip.person, clip.trial) in chosen for clip in clips]
     else:
         patterns = [] if held_out == "none" else held_out.split(",")
-        held = [any(t.person == p or fnmatch(t.trial, p) for p in patterns) for t in takes]
+        held = [any(t.person == p or fnmatch(t.trial, p) for p in patterns) for t in clips]
         if patterns and not any(held):
-            people = ", ".join(dict.fromkeys(take.person for take in takes))
+            people = ", ".join(dict.fromkeys(clip.person for clip in clips))
             raise InputError(f"no person or take is named {held_out!r}; the people are: {people}")
-    kept = [take for take, out in zip(takes, held, strict=True) if not out]
-    return kept, [take for take, out in zip(takes, held, strict=True) if out]
+    kept = [clip for clip, out in zip(clips, held, strict=True) if not out]
+    return kept, [clip for clip, out in zip(clips, held, strict=True) if out]
 
 
-def _every_fifth_trial(takes: list[Take]) -> set[tuple[str, str]]:
+def _every_fifth_trial(clips: list[MocapClip]) -> set[tuple[str, str]]:
     """By the numbers that their names begin with, or else in order of name from the last."""
     chosen: set[tuple[str, str]] = set()
-    for person in {take.person for take in takes}:
-        trials = sorted({take.trial for take in takes if take.person == person})
+    for person in {clip.person for clip in clips}:
+        trials = sorted({clip.trial for clip in clips if clip.person == person})
         numbers = {int(m[0]): trial for trial in trials if (m := re.match(r"\d{1,9}", trial))}
         fifths = [trial for number, trial in numbers.items() if number % 5 == 0]
         if len(numbers) < len(trials) or not fifths:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handcue.body.figure import BODY_SHAPE, Figure
-from handcue.errors import InputError
+from handcue.body.track import BODY_SHAPE, BodyTrack
+from handcue.errors import InputError, check_version
 from handcue.formats.archive import Archive, pack
 from handcue.formats.bodies.timing import checked_times, steady_times
 from handcue.hand.skeleton import JOINT_COUNT, Floats
@@ -30,8 +30,7 @@ class Landmarks:
     @classmethod
     def parse(cls, archive: Archive, camera: MediaPipe | None, fps: float | None) -> "Landmarks":
         if "handcue_version" in archive:
-            if (version := archive.numbers("handcue_version")) > FORMAT_VERSION:
-                raise InputError(f"it has format version {version:g}; upgrade handcue")
+            check_version(float(archive.numbers("handcue_version")), FORMAT_VERSION)
             width, height = archive.numbers("image_size", 2).tolist()
             camera = camera or MediaPipe(width, height, bool(archive.numbers("mirrored")))
         if camera is None:
@@ -52,7 +51,7 @@ class Landmarks:
     def _to_figure(self) -> Floats:
         return (np.array(self.camera.axis_scale) * (-1, 1, -1)).astype(np.float32)
 
-    def figure(self) -> Figure:
+    def track(self) -> BodyTrack:
         """Trackers also write a lost point as zeros."""
         body, hands = (
             np.multiply(a, self._to_figure, dtype=np.float32) for a in (self.body, self.hands)
@@ -60,10 +59,10 @@ class Landmarks:
         body[~(np.isfinite(body).all(-1) & body.any(-1))] = np.nan
         flat = hands.reshape(len(hands), 2, -1)
         hands[~(np.isfinite(flat).all(-1) & (flat[..., 3:] != flat[..., :-3]).any(-1))] = np.nan
-        figure = Figure(self.times, body, True, hands=hands)
-        if not figure.arms_seen().any():
+        track = BodyTrack(self.times, body, True, hands=hands)
+        if not track.arms_seen().any():
             raise InputError("no frame has both shoulders and a whole arm")
-        return figure
+        return track
 
     def with_hands(self, hands: Floats, where: np.typing.NDArray[np.bool_]) -> "Landmarks":
         """A copy that takes a figure's `hands` in the frames and sides of `where`."""

@@ -17,7 +17,7 @@ from handcue.hand.skeleton import Floats
 @dataclass(frozen=True)
 class QuaternionRig(Animation):
     joints: Sequence[Joint]
-    rotations: Floats
+    xyzw: Floats
     times: Floats
     mapping: Mapping[str, str]
     source: Archive
@@ -38,11 +38,11 @@ class QuaternionRig(Animation):
         joints = list(map(Joint, map(str, names), parents.astype(int).tolist(), offsets))
         return cls(joints, rotations, times, mapping, archive)
 
-    def turns(self, joint: int, rows: Rows) -> Floats:
-        return from_quaternions(self.rotations[rows, joint])
+    def rotations(self, joint: int, rows: Rows) -> Floats:
+        return from_quaternions(self.xyzw[rows, joint])
 
     def channels(self, joint: int) -> Floats:
-        return self.rotations[:, joint, :3]
+        return self.xyzw[:, joint, :3]
 
     def with_fingers(self, parent: int, fingers: Sequence[Sequence[Joint]]) -> Self:
         joints = list(self.joints)
@@ -51,13 +51,13 @@ class QuaternionRig(Animation):
                 joints.append(replace(joint, parent=len(joints) - 1 if index else parent))
         unturned = np.zeros((len(self.times), len(joints) - len(self.joints), 4), np.float32)
         unturned[..., 3] = 1
-        return replace(self, joints=joints, rotations=np.hstack([self.rotations, unturned]))
+        return replace(self, joints=joints, xyzw=np.hstack([self.xyzw, unturned]))
 
-    def with_turns(self, turns: Mapping[int, Floats], rows: Rows) -> Self:
-        rotations = self.rotations.copy()
-        for joint, matrices in turns.items():
-            rotations[rows, joint] = quaternions(matrices)
-        return replace(self, rotations=rotations)
+    def with_rotations(self, rotations: Mapping[int, Floats], rows: Rows) -> Self:
+        xyzw = self.xyzw.copy()
+        for joint, matrices in rotations.items():
+            xyzw[rows, joint] = quaternions(matrices)
+        return replace(self, xyzw=xyzw)
 
     def encode(self) -> Iterator[bytes]:
         yield self.source.with_arrays(
@@ -65,6 +65,6 @@ class QuaternionRig(Animation):
                 "joint_names": [joint.name for joint in self.joints],
                 "parents": [joint.parent for joint in self.joints],
                 "offsets": np.array([joint.offset for joint in self.joints]),
-                "quats_xyzw": self.rotations,
+                "quats_xyzw": self.xyzw,
             }
         )

@@ -12,7 +12,7 @@ from handcue.errors import InputError
 from handcue.formats.archive import Archive
 from handcue.formats.bodies.timing import steady_times
 from handcue.hand.angles import FLAT_HAND
-from handcue.hand.rotation import rotation_vectors, turn
+from handcue.hand.rotation import from_rotation_vectors, rotation_vectors
 from handcue.hand.skeleton import HANDS, Floats
 
 _BODY_WIDTH, _HAND_WIDTH = 66, 45
@@ -97,8 +97,8 @@ class Smpl(Animation):
         times = steady_times(len(poses), fps or next(rates, None))
         return cls(poses.reshape(len(poses), -1, 3), times, archive)
 
-    def turns(self, joint: int, rows: Rows) -> Floats:
-        return turn(self.poses[rows, joint])
+    def rotations(self, joint: int, rows: Rows) -> Floats:
+        return from_rotation_vectors(self.poses[rows, joint])
 
     def channels(self, joint: int) -> Floats:
         return self.poses[:, joint]
@@ -106,9 +106,9 @@ class Smpl(Animation):
     def with_fingers(self, parent: int, fingers: Sequence[Sequence[Joint]]) -> Self:
         return self  # it is read with all its fingers, flat where the file has none
 
-    def with_turns(self, turns: Mapping[int, Floats], rows: Rows) -> Self:
+    def with_rotations(self, rotations: Mapping[int, Floats], rows: Rows) -> Self:
         poses = self.poses.copy()
-        for joint, matrices in turns.items():
+        for joint, matrices in rotations.items():
             poses[rows, joint] = rotation_vectors(matrices)
         return replace(self, poses=poses)
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from handcue.errors import InputError
-from handcue.formats.text import naming
+from handcue.formats.text import error_context
 from handcue.gestures.motion import motion_runs
-from handcue.gestures.taught.cutting import STILL_M, path_of
 from handcue.gestures.taught.features import RATE
 from handcue.gestures.taught.learning import learn
+from handcue.gestures.taught.segmentation import STILL_M, path_of
 from handcue.hand.motion import Motion
 from handcue.hand.recording import Recording
 from handcue.hand.skeleton import MIDDLE, WRIST, Hand
@@ -43,7 +43,7 @@ class Examples:
 def examples_of(name: str, recordings: Sequence[Recording]) -> Examples:
     seen, handless = {}, []
     for index, recording in enumerate(recordings):
-        with naming(f"{name!r}, example {index + 1}"):
+        with error_context(f"{name!r}, example {index + 1}"):
             try:
                 seen[index] = example_motion(recording)
             except _NoHandError:

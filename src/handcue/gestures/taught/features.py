@@ -6,7 +6,8 @@ The weights were chosen on one webcam performer and on Leap clips that no figure
 import numpy as np
 
 from handcue.hand.motion import MOTION_SHAPE, VELOCITY, Motion
-from handcue.hand.skeleton import INDEX, KNUCKLES, LITTLE, MIDDLE, THUMB, TIPS, WRIST
+from handcue.hand.palm import palm_vectors
+from handcue.hand.skeleton import INDEX, LITTLE, MIDDLE, THUMB, TIPS, WRIST
 
 RATE = 20
 _QUICK_LAG, _SLOW_LAG = 2, 6  # change over the longer one shows through a camera's jitter
@@ -41,7 +42,7 @@ _SHARING = (_SHARING / _LEVEL**2).astype(np.float32)
 def _linear() -> Motion:
     basis = np.eye(MOTION_SHAPE[0])
     vectors = [basis[b] - basis[a] for a, b in _GAPS]
-    vectors += [basis[list(KNUCKLES)].mean(0) - basis[WRIST], basis[LITTLE[0]] - basis[INDEX[0]]]
+    vectors += palm_vectors(basis)
     vectors += [basis[INDEX[-1]], basis[list(TIPS[2:])].mean(0), 0 * basis[0]]
     return np.array([*vectors, basis[VELOCITY] / RATE], np.float32)
 

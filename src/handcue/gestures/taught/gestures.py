@@ -11,9 +11,9 @@ import numpy as np
 
 from handcue.errors import InputError, InputWarning
 from handcue.formats.atomic import locked
-from handcue.formats.gesture_file import read_gestures, write_gestures
+from handcue.formats.hands.gesture_file import read_gestures, write_gestures
 from handcue.formats.outputs import Kind, check_replaceable
-from handcue.formats.text import naming
+from handcue.formats.text import error_context
 from handcue.gestures.events import EventMaker
 from handcue.gestures.model import Model, mirrored_label
 from handcue.gestures.runners import BatchDecoder
@@ -72,7 +72,7 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
     @classmethod
     def load(cls, path: str | Path) -> "Gestures":
         examples, background = read_gestures(path)
-        with naming(path):
+        with error_context(path):
             return cls(examples, background)
 
     def save(self, path: str | Path) -> None:

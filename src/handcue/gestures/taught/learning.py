@@ -6,9 +6,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from handcue.gestures.taught import cutting
+from handcue.gestures.taught import segmentation
+from handcue.gestures.taught.dtw import Templates
 from handcue.gestures.taught.features import CHANGE, POSE, RATE, features_of
-from handcue.gestures.taught.warping import Templates
 from handcue.hand.motion import VELOCITY, Motion
 from handcue.hand.palm import palm_axes
 from handcue.hand.skeleton import TIPS
@@ -87,7 +87,7 @@ class Learned:
 
 def learn(examples: Mapping[int, Motion], filmed: bool = False) -> Learned:
     numbers, motions = list(examples), list(examples.values())
-    holds = list(map(cutting.held_pose, motions))
+    holds = list(map(segmentation.held_pose, motions))
     if sum(hold is not None for hold in holds) * 2 > len(holds):
         gesture = _pose(motions, holds)
     else:
@@ -122,7 +122,7 @@ def _pose(examples: Sequence[Motion], holds: list[slice | None]) -> Learned:
 def _movement(examples: Sequence[Motion]) -> Learned:
     """The burst that the other examples best repeat says where the gesture is in each of them."""
     runs = list(map(features_of, examples))
-    cuts = list(map(cutting.movements, examples))
+    cuts = list(map(segmentation.movements, examples))
     tried = _spread(range(len(runs)))
     seeds = [(index, cut) for index in tried for cut in cuts[index][:3]]
     distances, firsts = Templates([runs[index][cut.ticks] for index, cut in seeds]).scan(runs)
@@ -134,7 +134,7 @@ def _movement(examples: Sequence[Motion]) -> Learned:
     limits = (_ODD_SLACK + np.where(others, best, _OUTLIER).min(0)).clip(max=_OUTLIER)
     odd = others & (best > limits)
 
-    def matched(index: int, seed: int) -> tuple[slice, cutting.Cut]:
+    def matched(index: int, seed: int) -> tuple[slice, segmentation.Cut]:
         last = lasts[index, seed]
         ticks = slice(int(firsts[index, last, seed]), int(last) + 1)
         return ticks, max(cuts[index], key=lambda cut: _overlap(cut.ticks, ticks))
@@ -232,6 +232,6 @@ def _overlap(a: slice, b: slice) -> float:
 def _reversed_sideways(motion: Motion, ticks: slice) -> Motion:
     """The same hand from the same start, travelling and turning the other way."""
     flip, axes = np.diag(np.array([-1, 1, 1], np.float32)), palm_axes(motion)
-    turns = axes @ axes[ticks.start].T
-    joints = motion[:, :VELOCITY] @ turns @ flip @ turns.mT @ flip
+    rotations = axes @ axes[ticks.start].T
+    joints = motion[:, :VELOCITY] @ rotations @ flip @ rotations.mT @ flip
     return np.concatenate([joints, motion[:, VELOCITY:] @ flip], 1)

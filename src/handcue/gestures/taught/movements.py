@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from handcue.gestures.taught.dtw import Templates
 from handcue.gestures.taught.features import CHANGE, extent
 from handcue.gestures.taught.learning import Learned
-from handcue.gestures.taught.warping import Templates
 from handcue.hand.motion import Motion
 from handcue.hand.palm import unit
 from handcue.hand.skeleton import Floats

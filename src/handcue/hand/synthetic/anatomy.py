@@ -53,8 +53,8 @@ class Anatomy:
 
 def _thumb_arcs() -> tuple[Floats, Floats]:
     """The thumb's joints in its own plane, with its tip on the real axis, by rising reach."""
-    turns = np.linspace(1.5, 0.02, 200)[:, None] * np.array([0, 1, 2.0])
-    joints = np.cumsum(_THUMB_BONES_MM * np.exp(-1j * turns), axis=1)
+    angles = np.linspace(1.5, 0.02, 200)[:, None] * np.array([0, 1, 2.0])
+    joints = np.cumsum(_THUMB_BONES_MM * np.exp(-1j * angles), axis=1)
     reach = np.abs(joints[:, -1])
     return reach, joints * (reach / joints[:, -1])[:, None]
 

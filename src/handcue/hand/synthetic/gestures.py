@@ -188,10 +188,10 @@ def _draw(label: str, path: Floats, p: Performer, plain_at: float = 1) -> None:
     depth = x * p.between(-0.2, 0.2) + y * p.between(-0.3, 0.3)
     if raised:  # an upright hand leans to go sideways, and bends its fingers to go down
         dip = degrees * (y[0] - y)
-        turns = {LEAN: -degrees * x, RISE: -0.6 * dip, 0: 0.6 * dip, 1: 0.6 * dip}
+        angles = {LEAN: -degrees * x, RISE: -0.6 * dip, 0: 0.6 * dip, 1: 0.6 * dip}
     else:
-        turns = {YAW: -degrees * x, RISE: degrees * y}
-    p.play_channels({X: arm * x, Y: arm * y, Z: depth, **turns})
+        angles = {YAW: -degrees * x, RISE: degrees * y}
+    p.play_channels({X: arm * x, Y: arm * y, Z: depth, **angles})
     p.mark(label, start, start + (p.now - start) * plain_at if plain_at < 1 else None)
     p.move(p.between(0.05, 0.6))
 

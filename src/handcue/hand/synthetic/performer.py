@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from handcue.hand.event import Span
-from handcue.hand.rotation import turn
+from handcue.hand.rotation import from_rotation_vectors
 from handcue.hand.skeleton import Floats
 from handcue.hand.synthetic.anatomy import SHAPE_SIZE, Anatomy
 
@@ -140,9 +140,14 @@ class Performer:
         states += self._sway(len(states))
         yaw, rise, roll, lean = np.radians(states[:, AIM]).T[..., None]
         x, y, z = np.eye(3)
-        turns = turn(lean * z) @ turn(yaw * y) @ turn((rise - np.pi / 2) * x) @ turn(roll * y)
+        rotations = (
+            from_rotation_vectors(lean * z)
+            @ from_rotation_vectors(yaw * y)
+            @ from_rotation_vectors((rise - np.pi / 2) * x)
+            @ from_rotation_vectors(roll * y)
+        )
         local = self.anatomy.joints(states[:, SHAPE]) / 1000
-        return local @ turns.transpose(0, 2, 1) + states[:, None, PLACE]
+        return local @ rotations.transpose(0, 2, 1) + states[:, None, PLACE]
 
     def _sway(self, frames: int) -> Floats:
         rng, times = self.rng, np.arange(frames)[:, None, None] / FPS

@@ -16,10 +16,10 @@ from handcue.hand.synthetic import GESTURES, POSES
 from handcue.hand.trackers import MediaPipe, Tracker
 from handcue.training.augment import Augmentation
 from handcue.training.clips import Clip
+from handcue.training.config import TrainingConfig
 from handcue.training.corpus import hybrids, recorded, slides, variants
 from handcue.training.corpus.shapes import excuse_lookalikes
 from handcue.training.corpus.synthetic import synthetic_clips
-from handcue.training.lessons import Lesson
 from handcue.training.sources import Source
 from handcue.training.targets import POSE_WAIT_S, Vocabulary
 
@@ -106,9 +106,9 @@ def origins_of(model: str) -> dict[str, Origin]:
     return {name: o for name, o in ORIGINS.items() if model in o.models}
 
 
-def everyday_lesson(
+def everyday_config(
     folder: Path, seed: int, takes: int, left_out: Collection[str] = (), model: str = "default"
-) -> Lesson:
+) -> TrainingConfig:
     """`takes` counts synthetic takes. `left_out` names sources, or people such as "webcam/a"."""
     origins, balance = origins_of(model), _BALANCES[model]
     clips = _recorded_clips(folder, origins, left_out)
@@ -140,7 +140,7 @@ def everyday_lesson(
         sources += [replace(source, weight=source.weight * balance.hybrids) for source in made]
     filmed = ("webcam", "conversation", "charades")
     jitter = variants.jitter_of([clip for name in filmed for clip in clips.get(name, ())])
-    return Lesson(
+    return TrainingConfig(
         [source for source in sources if source.clips],
         Vocabulary(_WAITS_S, POSES, OPTIONAL),
         Augmentation(

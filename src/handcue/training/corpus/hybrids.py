@@ -15,8 +15,8 @@ from scipy.special import softmax
 from handcue.hand.event import Span
 from handcue.hand.motion import VELOCITY, Motion
 from handcue.hand.palm import in_palm, palm_axes, palm_centre, unit
-from handcue.hand.rotation import turn
-from handcue.hand.skeleton import FINGERS, INDEX, THUMB
+from handcue.hand.rotation import from_rotation_vectors
+from handcue.hand.skeleton import FINGERS, INDEX, THUMB, Floats
 from handcue.hand.synthetic import POSES
 from handcue.training.clips import CLIP_RATE, Clip, during
 from handcue.training.corpus.slides import carried
@@ -78,7 +78,9 @@ def blended(stills: Sequence[Clip], rng: np.random.Generator) -> Iterator[Clip]:
                 other = in_palm(own[rng.integers(len(own))].motion[0])
                 pose[finger] += rng.uniform(0, 1) * (other[finger] - pose[finger])
             pose[:VELOCITY] -= palm_centre(pose)
-            yaw = turn(np.array([0, rng.normal(0, 0.6 if label == "thumbs_up" else 0.15), 0]))
+            yaw = from_rotation_vectors(
+                np.array([0, rng.normal(0, 0.6 if label == "thumbs_up" else 0.15), 0])
+            )
             yield _held(clip, pose @ (yaw @ axes).T)
 
 
@@ -95,7 +97,7 @@ def thumbs_aside(stills: Sequence[Clip], rng: np.random.Generator) -> Iterator[C
             yield replace(_held(clip, pose @ tilt.T), spans=(), unsure=unsure)
 
 
-def _held(still: Clip, pose: Motion) -> Clip:
+def _held(still: Clip, pose: Floats) -> Clip:
     return replace(still, motion=np.broadcast_to(pose.astype(np.float32), still.motion.shape))
 
 
@@ -143,7 +145,7 @@ def _wavering(
     others = np.array([rng.choice(photos[str(label)]) for label in rng.choice(PHOTOGRAPHED, count)])
     strays = rng.choice((0, 0.5, 1)) * rng.random((count, 1, 1)) * (others - usual)
     leans = rng.normal((-0.2, 0, 0.15), 0.25) + rng.normal(0, rng.uniform(0, 0.25), (count, 3))
-    keys = (usual + strays) @ turn(leans).mT
+    keys = (usual + strays) @ from_rotation_vectors(leans).mT
     return make_interp_spline(np.linspace(0, ticks, count), keys, 1)(np.arange(ticks))
 
 
@@ -159,7 +161,7 @@ def swept(talk: Sequence[Clip], paths: Sequence[Clip], rng: np.random.Generator)
     """A hand that is busy talking makes no command, whatever path it happens to take."""
     for path in paths if talk else ():
         motion = talk[int(rng.integers(len(talk)))].motion[: len(path.motion)]
-        motion = motion @ turn(rng.normal(0, (0.3, 0.4, 0.4))).T.astype(np.float32)
+        motion = motion @ from_rotation_vectors(rng.normal(0, (0.3, 0.4, 0.4))).T.astype(np.float32)
         first = rng.integers(len(path.motion) - len(motion) + 1)
         motion[:, VELOCITY] += path.motion[first:, VELOCITY][: len(motion)] * rng.uniform(0.8, 2)
         yield Clip(motion)
@@ -171,6 +173,6 @@ def lowered(clips: Sequence[Clip], rng: np.random.Generator) -> Iterator[Clip]:
         for motion in np.array_split(clip.motion, len(clip.motion) // (4 * CLIP_RATE) + 1):
             down = unit(np.array([rng.uniform(-2, 1), -1, rng.uniform(-0.5, 0.2)]))
             tilt = Rotation.align_vectors(down, palm_axes(motion)[..., 1].mean(0))[0].as_matrix()
-            turned = motion @ (turn(down * rng.uniform(0, 2 * np.pi)) @ tilt).T
+            turned = motion @ (from_rotation_vectors(down * rng.uniform(0, 2 * np.pi)) @ tilt).T
             turned[:, VELOCITY] = motion[:, VELOCITY] * rng.uniform(0.3, 1.6)
             yield Clip(turned.astype(np.float32))

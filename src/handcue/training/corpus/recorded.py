@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from handcue.body.figure import SHOULDERS
+from handcue.body.track import SHOULDERS
+from handcue.datasets import Stream, open_dataset
 from handcue.formats.bodies import BodyOptions
-from handcue.formats.bodies.collection import read_takes
-from handcue.formats.datasets import Stream, open_dataset
-from handcue.formats.frames import ReadOptions
-from handcue.formats.reading import read
+from handcue.formats.bodies.collection import read_clips
+from handcue.formats.hands.frames import ReadOptions
 from handcue.hand.recording import Recording
 from handcue.hand.skeleton import HANDS, JOINT_COUNT, Floats
 from handcue.hand.trackers import TRACKERS, MediaPipe, Tracker
+from handcue.reading import read
 
 _DIGITS = {1: "point", 2: "two", 3: "three", 4: "four", 5: "open_palm", 6: "three", 9: "ok"}
 _SWIPES = ("left", "right", "up", "down")
@@ -123,11 +123,11 @@ def charades(folder: Path) -> Iterator[Stream]:
 
 def mocap(folder: Path) -> Iterator[Stream]:
     """The hands of captured and keyed speakers, who stand with y up."""
-    for take in read_takes([folder / "mocap" / s for s in ("beat", "smartbody")], BodyOptions()):
-        figure = take.figure
-        assert figure.hands is not None
-        facing = np.cross((0, 1, 0), np.diff(figure.body[:, SHOULDERS], axis=1)).repeat(2, axis=1)
-        recording = _both_hands(figure.hands, figure.times, _RIG, facing.reshape(-1, 3))
+    for take in read_clips([folder / "mocap" / s for s in ("beat", "smartbody")], BodyOptions()):
+        track = take.track
+        assert track.hands is not None
+        facing = np.cross((0, 1, 0), np.diff(track.body[:, SHOULDERS], axis=1)).repeat(2, axis=1)
+        recording = _both_hands(track.hands, track.times, _RIG, facing.reshape(-1, 3))
         yield Stream(take.path.stem, recording, (), take.person)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from handcue.hand.event import Span
 from handcue.hand.motion import VELOCITY, Motion
 from handcue.hand.recording import MAX_GAP_S
-from handcue.hand.rotation import turn
+from handcue.hand.rotation import from_rotation_vectors
 from handcue.hand.skeleton import Floats
 from handcue.hand.synthetic.performer import ease
 from handcue.training.clips import CLIP_RATE, Clip, during
@@ -48,7 +48,7 @@ def carried(pose: Motion, path: Floats, rng: np.random.Generator, tipping: float
     radians_a_metre = rng.normal(0, tipping, (3, 3))
     radians_a_metre[0, 2] -= rng.uniform(0, 3)
     radians_a_metre[1, 0] += rng.uniform(0, 1.5)
-    motion = pose @ turn(path @ radians_a_metre).mT
+    motion = pose @ from_rotation_vectors(path @ radians_a_metre).mT
     motion[:, VELOCITY] = np.diff(path, axis=0, prepend=path[:1]) * CLIP_RATE
     return motion.astype(np.float32)
 

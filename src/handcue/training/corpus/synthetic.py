@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from handcue.formats.datasets import Stream
+from handcue.datasets import Stream
 from handcue.hand.synthetic import perform
 from handcue.hand.trackers import MediaPipe, Tracker
 from handcue.training.clips import Clip, clips_of

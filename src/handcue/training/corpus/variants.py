@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from handcue.formats.contests import everyday_label
-from handcue.formats.datasets import Stream
+from handcue.datasets import Stream
+from handcue.formats.labels.contests import everyday_label
 from handcue.gestures.clock import REMEMBERED_S
 from handcue.hand.event import Span
 from handcue.hand.motion import VELOCITY, Motion
-from handcue.hand.rotation import turn
-from handcue.hand.skeleton import KNUCKLES, WRIST
+from handcue.hand.palm import palm_axes
+from handcue.hand.rotation import from_rotation_vectors
 from handcue.hand.synthetic import GESTURES, POSES
 from handcue.training.batches import RATE
 from handcue.training.clips import (
@@ -57,7 +57,7 @@ def webcam_clips(stream: Stream) -> Iterator[Clip]:
         doubts += [Span(label, start - 0.8, end + 1.2) for label in fair]
     clockwise = ("swipe_up", "swipe_right", "swipe_down", "swipe_left", "swipe_up")
     names = {label: label for label in GESTURES} | dict(itertools.pairwise(clockwise))
-    quarter = turn(np.array([0, 0, -np.pi / 2])).astype(np.float32)
+    quarter = from_rotation_vectors(np.array([0, 0, -np.pi / 2])).astype(np.float32)
     for clip in map(
         loosely_labelled, clips_of(replace(stream, spans=tuple(windows)), doubts, REMEMBERED_S)
     ):
@@ -102,8 +102,8 @@ def still_clips(example: Example) -> Iterator[Clip]:
         still = Clip(motion, spans, {label: np.ones(len(motion), bool) for label in example.fair})
         yield still
         if example.label in ("two", "three", "four", "open_palm") and not example.fair:
-            along = motion[0, list(KNUCKLES)].mean(0) - motion[0, WRIST]
-            about = turn(along / np.linalg.norm(along) * _TURNED_RADIANS).astype(np.float32)
+            along = palm_axes(motion[0])[:, 1]
+            about = from_rotation_vectors(along * _TURNED_RADIANS).astype(np.float32)
             turned = replace(still, motion=np.broadcast_to(motion[0] @ about.T, motion.shape))
             yield renamed(turned, {label: label for label in POSES} | {"open_palm": "menu"})
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from handcue.fingers import view as layout
+from handcue.fingers import features as layout
 from handcue.fingers.curves import averaged, sampled
+from handcue.fingers.features import BodyFeatures
 from handcue.fingers.guess import WINDOW_S
-from handcue.fingers.view import View
-from handcue.formats.bodies.collection import Take
+from handcue.formats.bodies.collection import MocapClip
 from handcue.hand.angles import HIGHEST, LOWEST
-from handcue.hand.rotation import turn
+from handcue.hand.rotation import from_rotation_vectors
 from handcue.hand.skeleton import Floats
 
 RATE = 30
@@ -24,10 +24,10 @@ _MARGIN = np.radians(25)  # a filmed finger beyond the limits by this much is mi
 class Ticks:
     """Every take at one rate, end to end."""
 
-    def __init__(self, takes: Sequence[Take], images: Sequence[Floats] | None = None) -> None:
+    def __init__(self, takes: Sequence[MocapClip], images: Sequence[Floats] | None = None) -> None:
         inputs, hands = [], []
         for index, take in enumerate(takes):
-            view, times = View(take.figure), take.figure.times
+            view, times = BodyFeatures(take.track), take.track.times
             ticks = np.arange(times[0], times[-1] + 1e-6, 1 / RATE)
             inputs.append(averaged(view.body_inputs(), times, ticks, WINDOW_S))
             if images:
@@ -87,19 +87,23 @@ def _vary(body: Floats, hands: Floats, filmed: NDArray[np.bool_], rng: np.random
     count, length, _ = body.shape
     strength = 0.7 * rng.random((count, 1, 1)) ** 2
     points = body[..., layout.POINTS].reshape(count, length, 7, 3)
-    turns = turn(rng.normal(0, (0.1, 0.15, 0.06), (count, 3)) * strength[:, 0]).astype(np.float32)
-    warps = turns * np.exp(rng.normal(0, 0.1, (count, 1, 3)) * strength)
+    rotations = from_rotation_vectors(
+        rng.normal(0, (0.1, 0.15, 0.06), (count, 3)) * strength[:, 0]
+    ).astype(np.float32)
+    warps = rotations * np.exp(rng.normal(0, 0.1, (count, 1, 3)) * strength)
     warps[filmed, :, 2] += (rng.normal(0, (0.5, 0.4, 0.3), (count, 3)) * strength[:, 0])[filmed]
     shifts = rng.normal(0, 0.04, (count, 1, 7, 3)) * strength[..., None]
     # A rig's shoulders and pelvis lie wherever its maker put them.
     shifts[~filmed, :, :3, 0] += rng.normal(0, 0.04, (count, 1, 1))[~filmed]
     shifts[~filmed, :, 6] += rng.normal(0, 0.12, (count, 1, 3))[~filmed] * (0.2, 1, 0.3)
     body[..., layout.POINTS] = (points @ warps[:, None] + shifts).reshape(count, length, -1)
-    for array, part in ((body, layout.PALM), (hands, layout.TURN)):
-        axes = array[..., part].reshape(count, -1, 3) @ turns
+    for array, part in ((body, layout.PALM), (hands, layout.ROTATION)):
+        axes = array[..., part].reshape(count, -1, 3) @ rotations
         array[..., part] = axes.reshape(count, length, -1)
     # Many a rig's wrist is bent by a fixed angle that its performer's was not.
-    bends = turn(rng.normal(0, 0.25, (count, 3)) * rng.random((count, 1)) * ~filmed[:, None])
+    bends = from_rotation_vectors(
+        rng.normal(0, 0.25, (count, 3)) * rng.random((count, 1)) * ~filmed[:, None]
+    )
     x, y = np.split(body[..., layout.PALM], 2, -1)
     palms = bends[:, None, :2].astype(np.float32) @ np.stack([x, y, np.cross(x, y)], -2)
     body[..., layout.PALM] = palms.reshape(count, length, -1)

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from handcue.fingers.features import HAND_SIZE, IMAGE, IS_LEFT
 from handcue.fingers.model import FingerInfo
-from handcue.fingers.view import HAND_SIZE, IMAGE, IS_LEFT
 from handcue.training.fingers.network import Standardiser
 
 WINDOW = 64

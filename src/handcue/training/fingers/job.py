@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from handcue.errors import InputError
-from handcue.fingers import view as layout
+from handcue.fingers import features as layout
 from handcue.fingers.model import FingerInfo, FingerModel
-from handcue.formats.bodies.collection import Take
+from handcue.formats.bodies.collection import MocapClip
 from handcue.formats.bodies.windows import Windows
 from handcue.hand.skeleton import Floats
 from handcue.network_file import FINGER_KEY
@@ -41,34 +41,37 @@ class Recipe:
         return usual * (_TUNING_RATE_SHARE if self.start else 1)
 
 
-def train_ours(takes: Sequence[Take], recipe: Recipe, job: Job) -> FingerModel:
+def train_ours(clips: Sequence[MocapClip], recipe: Recipe, job: Job) -> FingerModel:
     torch.manual_seed(job.seed)
-    network, lessons = FingerNetwork(), []
+    network, runs = FingerNetwork(), []
     for ensemble, filmed in ((network.rigged, False), (network.filmed, True)):
-        own = [take for take in takes if take.figure.filmed == filmed]
+        own = [clip for clip in clips if clip.track.filmed == filmed]
         # A new model with takes of one kind alone makes the best of them for the other too.
         if own or not recipe.start:
-            draw = partial(own_batch, ticks := Ticks(own or takes), network.rate, filmed)
+            draw = partial(own_batch, ticks := Ticks(own or clips), network.rate, filmed)
             sample = [draw(np.random.default_rng(seed)) for seed in range(12)]
             ensemble.fit(*(torch.tensor(np.concatenate([b[i] for b in sample])) for i in (0, 1)))
-            lessons += [(ensemble, member, draw, filmed) for member in ensemble.members]
+            runs += [(ensemble, member, draw, filmed) for member in ensemble.members]
 
     info = FingerInfo("handcue", network.rate, network.reach)
-    trainer = _trainer(network, network, info, recipe, job, ticks.inputs, len(lessons))
+    trainer = _trainer(network, network, info, recipe, job, ticks.inputs, len(runs))
 
-    def loss(lesson: int, rng: np.random.Generator) -> Tensor:
-        ensemble, member, draw, filmed = lessons[lesson]
+    def loss(number: int, rng: np.random.Generator) -> Tensor:
+        ensemble, member, draw, filmed = runs[number]
         inputs, hands, weights, inside = (torch.from_numpy(a).to(trainer.device) for a in draw(rng))
         made = ensemble.by_member(member, inputs, inside[..., None], trainer.dtype)
         return (_errors(made, hands, filmed) * weights).mean()
 
-    for lesson in range(len(lessons)):
-        trainer.run(partial(loss, lesson), recipe.steps, recipe.rate(3e-3), weight_decay=0.1)
+    for number in range(len(runs)):
+        trainer.run(partial(loss, number), recipe.steps, recipe.rate(3e-3), weight_decay=0.1)
     return _finished(network, info, trainer)
 
 
 def train_paper(
-    data: Sequence[Take] | Windows, recipe: Recipe, job: Job, images: Sequence[Floats] | None = None
+    data: Sequence[MocapClip] | Windows,
+    recipe: Recipe,
+    job: Job,
+    images: Sequence[Floats] | None = None,
 ) -> FingerModel:
     """`images` is each take's features, for the body-plus-image variant."""
     torch.manual_seed(job.seed)
@@ -146,13 +149,13 @@ def _errors(made: Tensor, true: Tensor, filmed: bool) -> Tensor:
     """Each tick's error in what its kind of file will keep: points if filmed, else angles."""
     known, true = true.isfinite(), true.nan_to_num()
     gaps = (made - true) * known
-    angles, turn = gaps[..., layout.ANGLES].abs().mean(-1), _length(gaps[..., layout.TURN])
+    angles, rotation = gaps[..., layout.ANGLES].abs().mean(-1), _length(gaps[..., layout.ROTATION])
     if not filmed:
-        return 6 * angles + 0.3 * turn
+        return 6 * angles + 0.3 * rotation
     made_shape, true_shape = (h[..., layout.SHAPE].unflatten(-1, (-1, 3)) for h in (made, true))
     about_wrist = _length(made_shape @ _palm_rows(made) - true_shape @ _palm_rows(true))
     points = about_wrist.mean(-1) + 1.5 * _length(made_shape - true_shape).mean(-1)
-    return points + 0.2 * _length(gaps[..., layout.ROOT]) + 0.15 * turn + 0.5 * angles
+    return points + 0.2 * _length(gaps[..., layout.ROOT]) + 0.15 * rotation + 0.5 * angles
 
 
 def _length(vectors: Tensor) -> Tensor:
@@ -160,7 +163,7 @@ def _length(vectors: Tensor) -> Tensor:
 
 
 def _palm_rows(hands: Tensor) -> Tensor:
-    across, along = hands[..., layout.TURN].chunk(2, -1)
+    across, along = hands[..., layout.ROTATION].chunk(2, -1)
     y = normalize(along, dim=-1)
     z = normalize(torch.linalg.cross(across, y), dim=-1)
     return torch.stack([torch.linalg.cross(y, z), y, z], -2)

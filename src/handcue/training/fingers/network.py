@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from handcue.fingers.view import FILMED, HAND_SIZE, PALM, POINTS
+from handcue.fingers.features import FILMED, HAND_SIZE, PALM, POINTS
 from handcue.training.network import drop_channels
 
 _WIDTH = 96

@@ -1,0 +1,1 @@
+"""Recordings of hands, taught gestures and descriptions of trackers."""

@@ -1,1 +1,0 @@
-"""Landmarks from video files and cameras, by MediaPipe."""

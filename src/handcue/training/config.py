@@ -1,0 +1,143 @@
+"""The training config for one labelled data set, and how to hold part of it out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from handcue.datasets import Dataset
+from handcue.errors import InputError
+from handcue.formats.labels.contests import CONTESTS, LONGEST_GESTURE_S, everyday_label
+from handcue.graph.settings import DecoderSettings
+from handcue.hand.event import Span
+from handcue.hand.synthetic import GESTURES
+from handcue.training.augment import Augmentation
+from handcue.training.clips import Clip, clips_of, renamed, ticks_by_label, with_doubts
+from handcue.training.corpus.shapes import last_until_release
+from handcue.training.corpus.synthetic import synthetic_clips
+from handcue.training.network import WIDTH
+from handcue.training.sources import Source
+from handcue.training.targets import POSE_WAIT_S, Vocabulary, infer_vocabulary
+
+# Chosen on held-out training streams. SHREC'22 has no brief gestures, and rejects overlong spans.
+_CONTEST_DECODERS = {
+    "shrec21": DecoderSettings(threshold=0.85, release=0.03, patience_s=0.8),
+    "shrec22": DecoderSettings(threshold=0.85, release=0.03, margin_s=-0.04),
+}
+_SYNTHETIC_SHARE = 0.3
+_EXTRA_WEIGHT = 0.35
+_SHREC21_TAIL_S = 0.7  # its briefest gestures are often plain only from what follows them
+_POINTING_WAIT_S = 1.0  # a hand points for a moment before and after many other gestures
+
+
+@dataclass(frozen=True)
+class TrainingConfig:
+    """Everything that our network is trained on."""
+
+    sources: Sequence[Source]
+    vocabulary: Vocabulary
+    augmentation: Augmentation
+    decoder: DecoderSettings
+    width: int = WIDTH
+    peak_weight: float = 0.0
+    """The cost, in ticks, of the highest false reading in a stretch. One is enough to fire."""
+    muon: bool = False
+    """Whether Muon trains the hidden matrices. It learns more a step than AdamW does."""
+
+
+def vocabulary_of(dataset: Dataset) -> Vocabulary:
+    vocabulary = infer_vocabulary(_clips(dataset))
+    if not vocabulary.labels:
+        raise InputError("no label covers a tracked hand, so there is nothing to learn")
+    if dataset.contest is CONTESTS["shrec21"]:
+        waits = {k: _POINTING_WAIT_S if k == "POINTING" else v for k, v in vocabulary.waits.items()}
+        return replace(vocabulary, waits=waits, tail_s=_SHREC21_TAIL_S)
+    return vocabulary
+
+
+def config_of(
+    dataset: Dataset, vocabulary: Vocabulary, seed: int, steps: int, extra: Dataset | None = None
+) -> TrainingConfig:
+    clips = [_without_fleeting_poses(clip, vocabulary) for clip in _clips(dataset)]
+    if not any(clip.spans for clip in clips):
+        raise InputError("no gestures are left to train on; try --validate-on none")
+    sources = [Source(clips, 1 - _SYNTHETIC_SHARE, gesture_share=0.55)]
+    if dataset.contest:
+        # The synthetic hand knows the contests' gestures, in styles that their few people lack.
+        synthetic = _synthetic_twins(vocabulary, dataset.contest.name, seed, min(steps, 1000))
+        sources += [Source(synthetic, _SYNTHETIC_SHARE, gesture_share=0.55)] if synthetic else []
+    if extra and (borrowed := _borrowed(extra, dataset, vocabulary)):
+        sources.append(Source(borrowed, _EXTRA_WEIGHT, gesture_share=0.55))
+    decoder = _CONTEST_DECODERS[dataset.contest.name] if dataset.contest else DecoderSettings()
+    return TrainingConfig(sources, vocabulary, Augmentation(), decoder)
+
+
+def hold_out(dataset: Dataset, person: str | None) -> tuple[Dataset, Dataset] | None:
+    """The rest, and one person (the last, if none is named) or else every fifth recording."""
+    streams = dataset.streams
+    people = list(dict.fromkeys(stream.person for stream in streams if stream.person))
+    if person is not None and person not in people:
+        raise InputError(f"no person is named {person!r}; there are: {', '.join(people) or 'none'}")
+    if person or len(people) > 1:
+        person = person or people[-1]
+        held, name = [stream for stream in streams if stream.person == person], f"person {person}"
+    else:
+        held, name = streams[::-5], "every fifth recording"
+    names = {stream.name for stream in held}
+    rest = [stream for stream in streams if stream.name not in names]
+    if not all(any(stream.spans for stream in part) for part in (rest, held)):
+        return None
+    return replace(dataset, streams=rest), replace(dataset, streams=held, description=name)
+
+
+def _clips(dataset: Dataset) -> list[Clip]:
+    longest = LONGEST_GESTURE_S if dataset.contest else np.inf
+    clips: list[Clip] = []
+    for stream in dataset.streams:
+        slips = [span for span in stream.spans if span.end - span.start > longest]
+        spans = tuple(span for span in stream.spans if span not in slips)
+        clips += clips_of(replace(stream, spans=spans), slips)
+    return clips
+
+
+def _without_fleeting_poses(clip: Clip, vocabulary: Vocabulary) -> Clip:
+    """A pose that the tracker saw for only an instant would teach firing on any glimpse of it."""
+    fleeting = [
+        span
+        for span in clip.spans
+        if span.label in vocabulary.poses and span.end - span.start < POSE_WAIT_S
+    ]
+    doubts = [replace(span, end=span.end + 3) for span in fleeting]
+    spans = tuple(span for span in clip.spans if span not in fleeting)
+    return replace(with_doubts(clip, ticks_by_label(clip, doubts)), spans=spans)
+
+
+def _borrowed(extra: Dataset, dataset: Dataset, vocabulary: Vocabulary) -> list[Clip]:
+    """Another data set under this one's labels. Its other gestures become things to ignore."""
+    names = {everyday_label(label): label for label in vocabulary.labels}
+    theirs = {span.label for stream in extra.streams for span in stream.spans}
+    clips = [renamed(clip, {k: everyday_label(k) for k in theirs}) for clip in _clips(extra)]
+    if dataset.contest is CONTESTS["shrec21"]:
+        clips = [_closing_only(last_until_release(clip)) for clip in clips]
+    return [renamed(clip, names) for clip in clips]
+
+
+def _closing_only(clip: Clip) -> Clip:
+    """SHREC'21 labels the closing or the press alone, without the hold or the way back."""
+    spans = tuple(
+        Span(span.label, max(span.start, span.announced - 0.6), span.announced - 0.1)
+        if span.label in ("grab", "pinch", "tap") and span.announced
+        else span
+        for span in clip.spans
+    )
+    return replace(clip, spans=spans)
+
+
+def _synthetic_twins(vocabulary: Vocabulary, contest: str, seed: int, takes: int) -> list[Clip]:
+    names = {everyday_label(label): label for label in vocabulary.labels}
+    if not names.keys() <= GESTURES.keys():
+        return []
+    return [
+        renamed(_closing_only(clip) if contest == "shrec21" else clip, names)
+        for clip in synthetic_clips(list(names), ["webxr"], takes, seed)
+    ]

@@ -1,0 +1,50 @@
+"""The stages that train a recognizer: on one data set, or as the bundled models were."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from handcue.datasets import Dataset
+from handcue.training import GESTURE_STEPS
+from handcue.training.config import config_of, hold_out, vocabulary_of
+from handcue.training.corpus.everyday import everyday_config
+from handcue.training.job import Stage, train
+from handcue.training.loop import Job
+
+_VALIDATION_SHARE = 0.4
+_STEPS_A_SYNTHETIC_TAKE = 6
+
+
+def train_on_dataset(
+    dataset: Dataset,
+    job: Job,
+    steps: int | None = None,
+    validate_on: str | None = None,
+    keep_out: bool = False,
+    extra: Dataset | None = None,
+) -> None:
+    """Someone is held out and scored first, unless `validate_on` is "none"."""
+    steps = steps or GESTURE_STEPS[dataset.contest.name if dataset.contest else "own"]
+    parts = None if validate_on == "none" else hold_out(dataset, validate_on)
+    vocabulary, stages = vocabulary_of(dataset), []
+    if parts:
+        share = steps if keep_out else max(round(_VALIDATION_SHARE * steps), 1)
+        config = config_of(parts[0], vocabulary, job.seed, steps, extra)
+        stages.append(Stage(config, share, parts[1]))
+    elif validate_on != "none":
+        job.say("too few labelled recordings to hold any out, so there is no validation")
+    if remaining := steps - sum(stage.steps for stage in stages):
+        stages.append(Stage(config_of(dataset, vocabulary, job.seed, steps, extra), remaining))
+    train(stages, job, "; also ".join(part.description for part in (dataset, extra) if part))
+
+
+def train_bundled(
+    folder: Path, model: str, job: Job, steps: int | None = None, left_out: Sequence[str] = ()
+) -> None:
+    """`model` is "default" or "open"."""
+    steps = steps or GESTURE_STEPS["everyday"]
+    takes = steps // _STEPS_A_SYNTHETIC_TAKE + 1
+    config = everyday_config(folder, job.seed, takes, left_out, model)
+    sources = "open sources" if model == "open" else "everyday sources"
+    train(
+        [Stage(config, steps)], job, " without ".join(filter(None, (sources, ", ".join(left_out))))
+    )

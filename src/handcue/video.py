@@ -1,5 +1,0 @@
-"""Hands from a camera or from pictures. Needs the "video" extra."""
-
-from handcue.formats.video.tracking import HandTracker, Sighting, webcam
-
-__all__ = ["HandTracker", "Sighting", "webcam"]
