@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import web
 from hypothesis import settings
 
 from handcue.cli import main
@@ -69,3 +70,14 @@ def live(tmp_path):
     for server in servers:
         server.kill()
         assert "Traceback" not in server.communicate()[1]
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """A folder outside the checkout with the example pages and the packed npm package."""
+    if not all((web.ROOT / folder / "node_modules").is_dir() for folder in (".", "examples")):
+        pytest.skip("needs `npm install`, both here and in examples/")
+    pytest.importorskip("playwright")
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium on the PATH")
+    return web.make_site(tmp_path_factory.mktemp("web") / "site")

@@ -34,6 +34,8 @@ WRITERS = {
     "a.txt": "detect take-1.hands -o {}",
     "b.txt": "detect take-1.hands --format shrec22 -o {}",
     "a.hands": "convert take-1.hands -o {}",
+    "a.onnx": "export -o {}",
+    "a.json": "export -o a.onnx --reference {}",
     "a.gestures": "teach new take-1.hands -o {}",
     "a.npz": "fingers fill person-1.npz -o {}",
     "b.npz": "fingers add smpl.npz -o {}",
@@ -49,6 +51,7 @@ KINDS = {
     "smpl.npz": "b.npz",
     "in.bvh": "a.bvh",
     "truth.txt": "b.txt",
+    "export-1.onnx": "a.onnx",
     "take.csv": None,
     "gesture-model-1.onnx": None,
 }

@@ -1,13 +1,12 @@
-"""The studio in a real Chromium. HANDCUE_SCREENSHOTS names a folder for a picture of each state."""
+"""The studio in a real Chromium."""
 
-import os
 import re
 import shutil
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 from support import csv_text
+from web import chromium, fake_camera, pictures_of, snap
 
 import handcue
 from handcue.hand.synthetic import perform
@@ -21,42 +20,16 @@ NAME = "<img src=x onerror=alert(1)>"
 
 @contextmanager
 def studio(server, *flags):
-    with playwright.sync_playwright() as driver:
-        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", *flags]
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        page, faults = browser.new_page(viewport={"width": 1200, "height": 720}), []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on(
-            "request",
-            lambda r: server.address in r.url or r.url[:5] == "data:" or faults.append(r.url),
-        )
+    with chromium(server.address, "--disable-gpu", *flags) as page:
         page.goto(f"http://{server.address}/")
         expect(page.locator("#connection")).to_have_text("Connected")
         yield page
-        browser.close()
-    assert not faults
-
-
-def snap(page, state):
-    if folder := os.environ.get("HANDCUE_SCREENSHOTS"):
-        page.screenshot(path=Path(folder) / f"{state}.png")
 
 
 def test_a_camera_shows_the_skeleton_and_then_no_hand(live, data, mediapipe, tmp_path):
-    import av
-
-    with (
-        av.open(data / "samples" / "one_hand.mp4") as source,
-        av.open(tmp_path / "c.y4m", "w") as fake,
-    ):
-        stream = fake.add_stream("wrapped_avframe", 30, width=640, height=360)
-        for index, frame in zip(range(150), source.decode(), strict=False):
-            picture = frame.to_ndarray(width=640, height=360, format="rgb24") // (
-                1 if index < 90 else 255
-            )
-            fake.mux(stream.encode(av.VideoFrame.from_ndarray(picture)))
-    flags = ["--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]
-    with studio(live(), *flags, f"--use-file-for-fake-video-capture={tmp_path / 'c.y4m'}") as page:
+    pictures = pictures_of(data / "samples" / "one_hand.mp4", 90)
+    flags = fake_camera(tmp_path, pictures + [pictures[0] * 0] * 60)
+    with studio(live(), *flags) as page:
         page.click("#use-camera")
         expect(page.locator("#timeline")).to_contain_text(re.compile("four|ok"))
         expect(page.locator("#skeleton")).to_have_attribute("data-hands", "right")

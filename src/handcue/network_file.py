@@ -12,8 +12,8 @@ from handcue.errors import InputError, check_version
 # ONNX Runtime reports usage to its maker unless this is set before it is first imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-GESTURE_KEY, FINGER_KEY = "handcue", "handcue_fingers"
-_KINDS = {GESTURE_KEY: "a gesture model", FINGER_KEY: "a finger model"}
+GESTURE_KEY, FINGER_KEY, EXPORT_KEY = "handcue", "handcue_fingers", "handcue_export"
+_KINDS = {GESTURE_KEY: "a gesture model", FINGER_KEY: "a finger model", EXPORT_KEY: "an export"}
 _BUNDLED_FOLDER = Path(__file__).parent / "models"
 _MAX_BYTES = 256 * 2**20
 

@@ -8,7 +8,18 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from handcue.cli import convert, dataset, demo, detect, evaluate, fingers, live, teach, train
+from handcue.cli import (
+    convert,
+    dataset,
+    demo,
+    detect,
+    evaluate,
+    export,
+    fingers,
+    live,
+    teach,
+    train,
+)
 from handcue.cli.console import one_line, say
 from handcue.errors import InputError, InputWarning
 
@@ -30,7 +41,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="handcue", description="Spot hand gestures, and give fingers to bodies.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (demo, live, detect, teach, fingers, convert, evaluate, train, dataset):
+    for module in (demo, live, detect, teach, export, fingers, convert, evaluate, train, dataset):
         module.register(commands)
     return parser
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from handcue.errors import InputError
 from handcue.formats.archive import ZIP_ERRORS, ZIP_MAGIC
-from handcue.network_file import FINGER_KEY, GESTURE_KEY
+from handcue.network_file import EXPORT_KEY, FINGER_KEY, GESTURE_KEY
 
 PREVIEW_MARK = "handcue preview"
 _GLANCE_BYTES = 2**18
@@ -24,6 +24,8 @@ class Kind(Enum):
     REPORT = "a handcue report"
     GESTURE_MODEL = "a gesture model"
     FINGER_MODEL = "a finger model"
+    EXPORT = "an export"
+    REFERENCE = "an export's reference"
     BVH = "BVH"
     SMPL = "SMPL poses"
     LANDMARKS = "a person's landmarks"
@@ -46,6 +48,8 @@ _MARKS = {
     Kind.REPORT: r"\A.{0,99}<title>handcue report</title>",
     Kind.GESTURE_MODEL: rf'\n\x07{GESTURE_KEY}\x12|"__metadata__":\{{"{GESTURE_KEY}"',
     Kind.FINGER_MODEL: rf"\n\x0f{FINGER_KEY}\x12",
+    Kind.EXPORT: rf"\n\x0e{EXPORT_KEY}\x12",
+    Kind.REFERENCE: r'\A\{"version": \d+, "ticks": \[\{"frames": ',
     Kind.BVH: r"(?im)^(\xef\xbb\xbf)?\s*hierarchy\s+root\b",
     Kind.WINDOWS: r"\A\x93NUMPY(?s:.{4}).*'shape': \(\d+, \d+, 252\)",
     Kind.PREVIEW: PREVIEW_MARK,

@@ -10,7 +10,7 @@ import numpy as np
 from handcue.errors import InputWarning
 from handcue.gestures.clock import Clock, Run
 from handcue.gestures.events import EventMaker
-from handcue.gestures.inputs import tracker_inputs
+from handcue.gestures.inputs import sensitivity_input, tracker_inputs
 from handcue.gestures.model import Model
 from handcue.gestures.runners import BatchRunner, Runner, TickRunner
 from handcue.gestures.shape_check import ShapeCheck
@@ -38,7 +38,7 @@ class HandStream:
     ) -> None:
         self._info, names = model.info, model.info.labels_for(hand)
         self._columns = {column: name for column, name in enumerate(names) if name in labels}
-        chosen = np.array([sensitivity if name in labels else -1 for name in names], np.float32)
+        chosen = sensitivity_input(names, labels, sensitivity)
         self.clock = Clock(model.info.rate, may_jump=tracker.worn)
         self._runner: Runner = runner(
             model, tracker_inputs(tracker, hand) | {"sensitivity": chosen}

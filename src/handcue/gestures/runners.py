@@ -32,7 +32,7 @@ class Runner(Protocol):
 
 
 class TickRunner:
-    """The graph reads and writes arrays that stay in place, which saves a fifth of a tick's time.
+    """The graph reads and writes arrays that stay in place, which saves a quarter of a tick's time.
     It has two sets of state, and each tick writes the one that the next will read."""
 
     def __init__(self, model: Model, constants: dict[str, Motion]) -> None:

@@ -3,15 +3,23 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from handcue.hand.recording import MAX_GAP_S
 from handcue.hand.skeleton import HANDS, Floats, Hand
 
-_MEMORY = 0.9  # of the label's running mean, each frame
-_OVERRULE = 0.5  # how far that mean must lean the other way before a hand is renamed
-_FURTHEST_STEP = 3.0  # in hand sizes
+
+class _Settings(NamedTuple):
+    memory: float = 0.9  # of the label's running mean, each frame
+    overrule: float = 0.5  # how far that mean must lean the other way before a hand is renamed
+    furthest_step: float = 3.0  # in hand sizes
+    label_weight: float = 0.1  # the step, in hand sizes, that a sure label outweighs
+
+
+SETTINGS = _Settings()
+_MEMORY, _OVERRULE, _FURTHEST_STEP, _LABEL_WEIGHT = SETTINGS
 
 
 @dataclass
@@ -39,7 +47,8 @@ class Identities:
         def cost(sides: tuple[Hand, ...]) -> float:
             pairs = zip(sides, hands, strict=True)
             return sum(
-                step(s, j) - 0.1 * vote * (1 if s == "right" else -1) for s, (j, vote) in pairs
+                step(s, j) - _LABEL_WEIGHT * vote * (1 if s == "right" else -1)
+                for s, (j, vote) in pairs
             )
 
         sides = min(itertools.permutations(HANDS, len(hands)), key=cost)

@@ -1,0 +1,2 @@
+export { InputError } from "./checks.js";
+export { Recognizer } from "./recognizer.js";

@@ -1,0 +1,113 @@
+// One hand's way from its clock, through the graph, to events.
+import { Clock } from "./clock.js";
+/** @import { Tracker } from "./checks.js" */
+/** @import { Loss, Tick } from "./clock.js" */
+/** @import { About } from "./export.js" */
+/** @import { Graph, Outputs } from "./graph.js" */
+/** @import { GestureEvent, Hand } from "./index.js" */
+
+const LONE_FRAMES_TO_WARN = 20;
+const ABSENT = { frames: Array(2 * 22 * 3).fill(0), weights: [0, 0] };
+
+export class HandStream {
+  /** The start of each open gesture, by its column. @type {Map<number, number>} */
+  #starts = new Map();
+  /** Unset while the hand is lost. @type {Outputs | undefined} */
+  #outputs;
+  #tick = 0;
+  #runTicks = 0;
+  #loneFrames = 0;
+
+  /**
+   * @param {Graph} graph @param {About} about @param {Tracker} tracker @param {Hand} hand
+   * @param {readonly string[]} only @param {number} sensitivity
+   */
+  constructor(graph, about, tracker, hand, only, sensitivity) {
+    this.graph = graph;
+    this.about = about;
+    this.hand = hand;
+    this.labels = about.labels[hand];
+    this.clock = new Clock(about, tracker.worn);
+    this.constants = {
+      axes: tracker.axes.flatMap(([x, y, z]) => [hand === "left" ? -x : x, y, z]),
+      tracker: [Number(tracker.worn), tracker.picture],
+      sensitivity: this.labels.map((label) => (only.includes(label) ? sensitivity : -1)),
+    };
+  }
+
+  /** @param {(Tick | Loss)[]} steps @param {number} now */
+  async advance(steps, now) {
+    const events = [];
+    for (const step of steps) {
+      if ("frames" in step) {
+        const { time, restart, frames, weights } = step;
+        this.#outputs = await this.graph.tick(this.hand, restart, {
+          frames,
+          weights,
+          ...(restart && this.constants),
+        });
+        [this.#tick, this.#runTicks] = [time, this.#runTicks + 1];
+        events.push(...this.#changed(now, Infinity));
+        continue;
+      }
+      // Leaving may be how a swipe ends, so the network is told of it by ticks with no frames.
+      for (let count = step.jumped ? 0 : this.about.absent_ticks; count > 0; count--) {
+        this.#outputs = await this.graph.tick(this.hand, 0, ABSENT);
+        this.#tick += 1 / this.about.rate;
+        events.push(...this.#changed(now, step.lastSeen));
+      }
+      events.push(...this.close(now, step.lastSeen));
+      this.#warnOfLoneFrames();
+    }
+    return events;
+  }
+
+  /** @param {number} now */
+  close(now, lastSeen = Infinity) {
+    const events = [...this.#starts.keys()].map((column) => this.#event(column, now, lastSeen));
+    this.#outputs = undefined;
+    return events;
+  }
+
+  confidences() {
+    const all = this.labels.map((label, column) => [label, this.#outputs?.readings[column]]);
+    return Object.fromEntries(
+      all.filter((_, column) => this.#outputs && this.constants.sensitivity[column] >= 0),
+    );
+  }
+
+  /** @param {number} now @param {number} lastSeen */
+  #changed(now, lastSeen) {
+    return this.labels.flatMap((_, column) =>
+      this.#outputs?.gestures[column] ? this.#event(column, now, lastSeen) : [],
+    );
+  }
+
+  /** @param {number} column @param {number} time @param {number} lastSeen @returns {GestureEvent} */
+  #event(column, time, lastSeen) {
+    const { gestures } = /** @type {Outputs} */ (this.#outputs);
+    const [began, ended, confidence] = [1, 2, 3].map((row) => gestures[row * this.labels.length + column]);
+    const at = (/** @type {number} */ ticks) => Math.min(this.#tick + ticks / this.about.rate, lastSeen);
+    const start = this.#starts.get(column) ?? at(began);
+    const closes = this.#starts.delete(column);
+    if (!closes) this.#starts.set(column, start);
+    const end = closes ? Math.max(start, at(ended)) : null;
+    return {
+      label: this.labels[column],
+      phase: closes ? "end" : "start",
+      hand: this.hand,
+      start,
+      end,
+      time,
+      confidence,
+    };
+  }
+
+  #warnOfLoneFrames() {
+    [this.#loneFrames, this.#runTicks] = [this.#runTicks === 1 ? this.#loneFrames + 1 : 0, 0];
+    if (this.#loneFrames !== LONE_FRAMES_TO_WARN) return;
+    console.warn(
+      `handcue: frames come over ${this.about.clock.max_gap_s} s apart, so nothing can fire; is time in seconds?`,
+    );
+  }
+}

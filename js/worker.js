@@ -1,0 +1,15 @@
+// The first message opens the graph, and each later one is a tick.
+import { openGraph } from "./graph.js";
+
+/** @type {import("./graph.js").Graph} */
+let graph;
+
+onmessage = async ({ data }) => {
+  try {
+    if (graph) return postMessage(await graph.tick(data[0], data[1], data[2]));
+    graph = await openGraph(data[0], data[1]);
+    postMessage({});
+  } catch (error) {
+    postMessage({ error: String(error) });
+  }
+};

@@ -1,0 +1,56 @@
+"""The exported file: the tick graph, and a description with all that a host must know."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from handcue.errors import LARGEST
+from handcue.gestures import clock
+from handcue.gestures.model import Model
+from handcue.graph.tick import tick_graph
+from handcue.hand.recording import MAX_GAP_S
+from handcue.hand.skeleton import HANDS
+from handcue.hand.trackers import CAMERAS, TRACKERS, SpatialTracker
+from handcue.network_file import EXPORT_KEY
+from handcue.video import identity
+
+FORMAT_VERSION = 1
+
+
+def exported(
+    model: Model, name: str, only: Sequence[str], sensitivity: float, tracker: SpatialTracker
+) -> bytes:
+    """`tracker` is the one that a host takes unless it is told another."""
+    about = {
+        "version": FORMAT_VERSION,
+        "model": name,
+        "labels": {hand: model.info.labels_for(hand) for hand in HANDS},
+        "only": only,
+        "sensitivity": sensitivity,
+        "rate": model.info.rate,
+        "absent_ticks": model.info.absent_ticks,
+        "state": {
+            state: {"shape": shape, "cleared_by": model.cleared_by[state]}
+            for state, shape in model.network.whole_state.items()
+        },
+        "clock": {
+            "max_gap_s": MAX_GAP_S,
+            "slack_s": clock.SLACK_S,
+            "live_frames": clock.LIVE_FRAMES,
+            "jump_palms_s": clock.JUMP_PALMS_S,
+            "shortest_step_s": clock.SHORTEST_STEP_S,
+            "remembered_s": clock.REMEMBERED_S,
+            "largest": LARGEST,
+        },
+        "identity": identity.SETTINGS._asdict(),
+        "tracker": tracker.name,
+        "trackers": {t.name: _table(t) for t in (*TRACKERS.values(), tracker)},
+        "cameras": {camera.name: {"up": camera.up} for camera in CAMERAS.values()},
+    }
+    # Browsers' and Unity's runtimes hide metadata, so it is also the last line of the file.
+    return tick_graph(model.network).to_bytes({EXPORT_KEY: f"\n{json.dumps(about)}\n"})
+
+
+def _table(tracker: SpatialTracker) -> dict[str, Any]:
+    fields = ("joint_count", "canonical_joints", "axes", "worn")
+    return {field: getattr(tracker, field) for field in fields}

@@ -1,0 +1,117 @@
+"""Synthetic streams with Python's results, by which another host can prove itself."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from handcue.export.file import FORMAT_VERSION
+from handcue.gestures.inputs import sensitivity_input, tracker_inputs
+from handcue.gestures.model import Model
+from handcue.gestures.motion import clocked
+from handcue.gestures.recognizer import Recognizer
+from handcue.gestures.runners import TickRunner
+from handcue.graph.settings import FRAME_SHAPE
+from handcue.hand.recording import Recording
+from handcue.hand.skeleton import Hand
+from handcue.hand.synthetic import GESTURES, perform
+from handcue.hand.trackers import TRACKERS, Camera, MediaPipe, Tracker
+
+_TICKS_SHOWN = 3
+_EPOCH_S = 1.8e9
+
+
+def reference(model: Model, only: Sequence[str], sensitivity: float) -> dict[str, Any]:
+    """Each stream needs one more of a host's duties than the one before."""
+    shown = [label for label in only if label in GESTURES] or list(GESTURES)
+    script = np.resize(shown, 18)[::3].tolist()
+    webxr, camera = TRACKERS["webxr"], MediaPipe(1280, 720, mirrored=True)
+    streams = {
+        "one hand": _performed(script, webxr, "right", 0),
+        "a left hand at a mirrored camera": _performed(script, camera, "left", 1),
+        "lost, frozen and recentred": _disturbed(_performed(script * 2, webxr, "right", 2)),
+        "two hands, with facing, on an epoch clock": _together(
+            _performed(script, webxr, "left", 3), _performed(script * 2, webxr, "right", 4)
+        ),
+    }
+    return {
+        "version": FORMAT_VERSION,
+        "ticks": _first_ticks(streams["one hand"], model, only, sensitivity),
+        "streams": [
+            {"name": name, **replayed(recording, model, only, sensitivity)}
+            for name, recording in streams.items()
+        ],
+    }
+
+
+def replayed(
+    recording: Recording, model: Model, only: Sequence[str] | None = None, sensitivity: float = 0.5
+) -> dict[str, Any]:
+    """A recording's tracker and frames, each frame's events, and those of the flush."""
+    tracker, frames = recording.tracker, []
+    recognizer = Recognizer(model, tracker, only=only, sensitivity=sensitivity)
+    needed = np.isfinite(recording.joints[:, tracker.canonical_joints]).all(axis=(1, 2))
+    for row, tracked in enumerate(needed):
+        faces = recording.facing is not None and np.isfinite(recording.facing[row]).all()
+        frame: dict[str, Any] = {
+            "joints": np.nan_to_num(recording.joints[row]).tolist() if tracked else None,
+            "time": float(recording.times[row]),
+            "hand": str(recording.hand[row]),
+            "facing": np.asarray(recording.facing)[row].tolist() if faces else None,
+        }
+        frames.append(frame | {"events": list(map(asdict, recognizer.update(**frame)))})
+    named = {"name": tracker.name, **asdict(tracker)} if isinstance(tracker, Camera) else None
+    flushed = list(map(asdict, recognizer.flush()))
+    return {"tracker": named or tracker.name, "frames": frames, "flush": flushed}
+
+
+def _first_ticks(
+    recording: Recording, model: Model, only: Sequence[str], sensitivity: float
+) -> list[dict[str, Any]]:
+    constants = tracker_inputs(recording.tracker, "right")
+    constants["sensitivity"] = sensitivity_input(model.info.labels, only, sensitivity)
+    runner, ticks = TickRunner(model, constants), []
+    run = clocked(recording, "right", model.info.rate, may_jump=True)[0]
+    for first in range(0, 2 * _TICKS_SHOWN, 2):
+        frames, weights = run.frames[first : first + 2], run.weights[first : first + 2]
+        tensors = {
+            "frames": np.reshape(frames, (1, 2, *FRAME_SHAPE)),
+            "weights": np.reshape(weights, (1, 1, 2)),
+            **constants,
+            "motion": np.array(runner.run(frames, weights)[0]),
+            "readings": runner.readings,
+            "gestures": runner.gestures,
+        }
+        ticks.append({name: tensor.tolist() for name, tensor in tensors.items()})
+    return ticks
+
+
+def _performed(script: list[str], tracker: Tracker, hand: Hand, seed: int) -> Recording:
+    take = perform(script, tracker, seed=seed, fps=29 + seed).recording
+    joints = take.joints.copy()
+    if hand == "left":
+        joints[..., 0] = isinstance(tracker, Camera) - joints[..., 0]
+    return Recording(joints.round(5), take.times, tracker, hand)
+
+
+def _disturbed(take: Recording) -> Recording:
+    joints, times = take.joints.copy(), take.times
+    for start_s, seconds in ((1, 0.2), (3, 0.7), (6, 2)):
+        joints[(times > start_s) & (times < start_s + seconds)] = np.nan
+    frozen = (times > 10) & (times < 11.2)
+    joints[frozen] = joints[frozen.argmax()]
+    joints[times > 14] += 1
+    return Recording(joints, times, take.tracker).between(0, times[-1] - 0.8)  # in a gesture
+
+
+def _together(*takes: Recording) -> Recording:
+    """The first hand's frames stop early, with no word that it is lost."""
+    takes = (takes[0].between(0, takes[0].duration - 1.5), *takes[1:])
+    joints, times, hands = (
+        np.concatenate([getattr(take, part) for take in takes])
+        for part in ("joints", "times", "hand")
+    )
+    order = times.argsort(kind="stable")
+    facing = np.tile((0.2, -0.3, -0.9), (len(order), 1))
+    return Recording(joints[order], times[order] + _EPOCH_S, takes[0].tracker, hands[order], facing)

@@ -1,0 +1,90 @@
+"""`handcue export`, and the contract in docs/graph.md."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnx.reference import ReferenceEvaluator
+from specimens import STORED
+
+from handcue.gestures.model import BUNDLED
+
+ROOT = Path(__file__).parents[1]
+UNITY_OPERATORS = set((ROOT / "tests" / "unity_operators.txt").read_text().split("\n\n")[1].split())
+
+
+def description(path):
+    return json.loads(path.read_bytes().splitlines()[-1])
+
+
+@pytest.mark.parametrize(
+    "model", [*BUNDLED, *sorted(STORED.glob("gesture-model-*"))], ids=lambda m: Path(m).stem
+)
+def test_an_export_is_valid_onnx_that_unity_lists(cli, tmp_path, model):
+    cli("export", "-o", tmp_path / "app.onnx", "--model", model)
+    exported = onnx.load(tmp_path / "app.onnx")
+    onnx.checker.check_model(exported, full_check=True)
+    assert {node.op_type for node in exported.graph.node} <= UNITY_OPERATORS
+    assert not {node.domain for node in exported.graph.node} - {""}
+    assert json.loads(exported.metadata_props[0].value) == description(tmp_path / "app.onnx")
+    assert str(ROOT).encode() not in (tmp_path / "app.onnx").read_bytes()
+
+
+def test_another_runtime_gives_the_references_ticks(cli, tmp_path):
+    app, reference = tmp_path / "app.onnx", tmp_path / "reference.json"
+    cli("export", "-o", app, "--reference", reference, "--only", "ok,fist", "--sensitivity", 0.7)
+    about, reference = description(app), json.loads(reference.read_text())
+    assert (about["only"], about["sensitivity"]) == (["ok", "fist"], 0.7)
+    graph = ReferenceEvaluator(str(app))
+    state = {name: np.zeros(s["shape"], np.float32) for name, s in about["state"].items()}
+    assert len(reference["ticks"]) == 3
+    for tick in reference["ticks"]:
+        feed = {n: np.float32(tick[n]) for n in graph.input_names if n not in state}
+        outputs = dict(zip(graph.output_names, graph.run(None, feed | state), strict=True))
+        state = {name: outputs[f"next_{name}"] for name in state}
+        for name in ("motion", "readings", "gestures"):
+            np.testing.assert_allclose(outputs[name], tick[name], atol=1e-3)
+    for stream in reference["streams"]:
+        assert "ok" in {event["label"] for frame in stream["frames"] for event in frame["events"]}
+
+
+@pytest.mark.parametrize("model", ["default", "open"])
+def test_the_npm_packages_models_are_current(cli, tmp_path, model):
+    cli("export", "-o", tmp_path / "new.onnx", "--model", model)
+    current = (tmp_path / "new.onnx").read_bytes() == (ROOT / "js" / f"{model}.onnx").read_bytes()
+    assert current, f"run: handcue export --model {model} -o js/{model}.onnx"
+
+
+def test_the_contract_names_every_tensor_and_field():
+    page, path = (ROOT / "docs" / "graph.md").read_text(), ROOT / "js" / "default.onnx"
+    graph, about = onnx.load(path).graph, description(path)
+    tensors = [tensor.name.removeprefix("next_") for tensor in (*graph.input, *graph.output)]
+    assert not [name for name in (*tensors, *about, *about["clock"]) if f"`{name}`" not in page]
+
+
+def test_exporting_needs_no_pytorch(tmp_path):
+    code = "import sys; sys.modules['torch'] = None; from handcue.cli import main; sys.exit(main())"
+    command = [sys.executable, "-c", code, "export", "-o", "a.onnx", "--reference", "a.json"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--only salute", "no label 'salute'"),
+        ("--sensitivity 2", "between 0 and 1"),
+        ("--tracker mediapipe", "omit --tracker"),
+        ("--reference app.onnx", "is also the output"),
+        (f"--gestures {STORED}/taught-1.gestures", "run only in Python"),
+        (f"--model {STORED}/export-1.onnx", "an export, where a gesture model is needed"),
+        (f"--model {STORED}/method-1.safetensors", "a published method"),
+    ],
+)
+def test_what_cannot_be_exported_writes_nothing(cli, tmp_path, monkeypatch, words, cause):
+    monkeypatch.chdir(tmp_path)
+    assert cause in cli("export", "-o", "app.onnx", *words.split(), status=1).err
+    assert not list(tmp_path.iterdir())

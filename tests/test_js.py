@@ -1,0 +1,170 @@
+"""The npm package, packed and outside the checkout, gives what Python gives."""
+
+import json
+import re
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+from specimens import STORED
+from support import SCRIPT
+from web import ROOT, chromium, expected_events, replay, run, served
+
+import handcue
+from handcue.cli import main
+from handcue.export.reference import replayed
+from handcue.formats.hands.tracker_file import description
+from handcue.gestures.model import load_model
+from handcue.hand.synthetic import GESTURES, perform
+from handcue.hand.trackers import TRACKERS
+from handcue.video.identity import Identities
+
+
+@pytest.fixture(scope="module")
+def streams(site):
+    words = ["export", "-o", site / "app.onnx", "--reference", site / "reference.json"]
+    assert main(list(map(str, words))) == 0
+    return json.loads((site / "reference.json").read_text())["streams"]
+
+
+def assert_as_python(results, streams):
+    for result, stream in zip(results, streams, strict=True):
+        expected = expected_events(stream)
+        assert any(expected)
+        assert result["events"] == [[pytest.approx(e, abs=1e-3) for e in own] for own in expected]
+
+
+def rough(tracker, seed):
+    """Both hands at an uneven rate, with dropouts, NaN, repeats and jumps."""
+    rng = np.random.default_rng(seed)
+    take = perform(rng.choice(list(GESTURES), 6), tracker, seed=seed, fps=rng.uniform(15, 90))
+    joints, times = take.recording.joints.copy(), take.recording.times
+    hands = np.full(len(times), "right")
+    for start, length in zip(rng.uniform(0, times[-1], 10), rng.uniform(0, 0.9, 10), strict=True):
+        rows, fault = (times >= start) & (times < start + length), rng.integers(5)
+        joints[rows] = (np.nan, 0, joints[rows.argmax()], joints[rows] * 3, joints[rows])[fault]
+        hands[rows] = "left" if fault == 4 else hands[rows]
+    times = np.sort(times + rng.normal(0, 0.005, len(times))) + 1.8e9 * (seed % 2)
+    return handcue.Recording(
+        joints, times, tracker, hands, rng.normal((0, 0, -1), 0.1, (len(times), 3))
+    )
+
+
+@pytest.mark.parametrize(
+    ("host", "options"),
+    [("node", {}), ("chromium", {"impatient": True}), ("chromium", {"worker": True})],
+)
+def test_the_reference_and_every_tracker_give_pythons_events(site, streams, host, options):
+    trackers = [*TRACKERS, handcue.MediaPipe(480, 640), handcue.AppleVision(640, 480, True)]
+    model = load_model("default")
+    streams = streams + [replayed(rough(t, seed), model) for seed, t in enumerate(trackers)]
+    assert_as_python(replay(host, site, streams, **options), streams)
+
+
+def test_an_export_keeps_its_model_choices_and_tracker(cli, site):
+    model, only = STORED / "gesture-model-1.onnx", ["circle"]
+    glove = handcue.read(STORED / "take-2.hands").tracker
+    (site / "glove.json").write_text(json.dumps(description(glove)))
+    choices = "--only", *only, "--sensitivity", 0.9, "--tracker", site / "glove.json"
+    cli("export", "-o", site / "own.onnx", "--model", model, *choices)
+    take = perform([None, "two", None, "circle"], glove).recording
+    streams = [replayed(take, load_model(model), only, 0.9) | {"tracker": None}]
+    assert_as_python(replay("node", site, streams, "own.onnx"), streams)
+    streams = [replayed(take, load_model(model), ["two"], 0.2)]
+    assert_as_python(
+        replay("node", site, streams, "own.onnx", only="two", sensitivity=0.2), streams
+    )
+
+
+def test_a_stored_export_opens(site):
+    take = perform([None, "two", None, "circle"]).recording
+    streams = [replayed(take, load_model(STORED / "gesture-model-2.onnx"))]
+    assert_as_python(replay("node", site, streams, str(STORED / "export-1.onnx")), streams)
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_mediapipes_flickering_labels_name_hands_as_in_python(site, mirrored):
+    camera, rng = handcue.MediaPipe(1280, 720, mirrored), np.random.default_rng(0)
+    right = perform(SCRIPT, camera).recording
+    recognizer, identities, frames = handcue.Recognizer(tracker=camera), Identities(), []
+    for joints, time in zip(right.joints, right.times.tolist(), strict=True):
+        seen = [(joints, 1), (joints * (-1, 1, 1) + (0.7, 0, 0), -1)][: 1 + (time % 9 > 1)]
+        seen = [(j, side * rng.uniform(-0.4, 1)) for j, side in seen if rng.random() > 0.05]
+        seen = seen[:: rng.choice([1, -1])]
+        labels = [("Right" if (vote > 0) != mirrored else "Left", vote) for _, vote in seen]
+        result = {
+            "landmarks": [[dict(zip("xyz", p, strict=True)) for p in j.tolist()] for j, _ in seen],
+            "handedness": [[{"categoryName": n, "score": (1 + abs(v)) / 2}] for n, v in labels],
+        }
+        named = identities.assign(seen, time)
+        events = [e for h in ("left", "right") for e in recognizer.update(named.get(h), time, h)]
+        frames.append({"result": result, "time": time, "events": list(map(asdict, events))})
+    flushed = list(map(asdict, recognizer.flush()))
+    streams = [{"tracker": asdict(camera), "frames": frames, "flush": flushed}]
+    results = replay("node", site, streams)
+    assert_as_python(results, streams)
+    found = {(e["label"], e["hand"]) for own in results[0]["events"] for e in own}
+    assert {("swipe_left", "right"), ("swipe_right", "left")} <= found
+
+
+HAND = np.ones((25, 3)).tolist()
+BAD_INPUT = [
+    ({}, [HAND[:21], 2]),
+    ({}, [[point[:2] for point in HAND], 2]),
+    ({}, [[1] * 75, 2]),
+    ({}, [[], 2]),
+    ({}, [[*HAND[1:], [1]], 2]),
+    ({}, ["hand", 2]),
+    ({}, [HAND, "soon"]),
+    ({}, [HAND, 1_800_000_000_000]),
+    ({}, [HAND, 0.5]),
+    ({}, [HAND, 2, "middle"]),
+    ({}, [HAND, 2, "right", [0, 1]]),
+    ({"tracker": "kinect"}, []),
+    ({"only": ["salute"]}, []),
+    ({"only": []}, []),
+    ({"sensitivity": 2}, []),
+]
+
+
+def test_bad_input_gets_pythons_words(site):
+    expected = []
+    for options, frame in BAD_INPUT:
+        with pytest.raises(handcue.InputError) as raised:
+            recognizer = handcue.Recognizer(**options)
+            recognizer.update(None, 1.5)
+            recognizer.update(*frame)
+        expected.append(f"InputError: {raised.value}")
+    script = f"""import {{ Recognizer }} from "handcue";
+    for (const [options, frame] of {json.dumps(BAD_INPUT)}) {{
+        await Recognizer.load("default", options).then(async (recognizer) => {{
+            await recognizer.update(null, 1.5);
+            await recognizer.update(...frame);
+        }}).catch((error) => console.log(`${{error}}`));
+    }}"""
+    assert run("node", "--input-type=module", input=script, cwd=site).splitlines() == expected
+
+
+def test_what_only_javascript_has(site, streams):
+    assert re.search(r"pass [1-9]", run("node", "--test", "checks.js", cwd=site))
+
+
+def test_the_manuals_first_program_runs(site, streams):
+    code = re.search(r"```js\n(.*?)```", (ROOT / "js" / "README.md").read_text(), re.DOTALL)[1]
+    frame = f"const {{ joints, time }} = {json.dumps(streams[0]['frames'][0])};\n"
+    run("node", "--input-type=module", input=frame + code, cwd=site)
+
+
+@pytest.mark.parametrize("worker", [False, True])
+def test_a_bundler_takes_the_model_and_the_runtime_along(site, streams, tmp_path, worker):
+    (site / "index.html").write_text('<script type="module" src="bundled.js"></script>')
+    (site / "bundled.js").write_text(
+        'import { Recognizer } from "handcue"; import { replay } from "./replay.js";'
+        "window.play = (streams, options) => replay(Recognizer, 'default', streams, options);"
+    )
+    run("node", ROOT / "node_modules/vite/bin/vite.js", "build", "--outDir", tmp_path, cwd=site)
+    with served(tmp_path) as address, chromium(address, "--disable-gpu") as page:
+        page.goto(f"http://{address}/")
+        job = json.dumps([streams[:1], {"worker": worker}])
+        results = page.evaluate("(job) => play(...JSON.parse(job))", job)
+        assert_as_python(results, streams[:1])
