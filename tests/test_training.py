@@ -15,6 +15,7 @@ torch = pytest.importorskip("torch", reason='needs the "train" extra')
 
 from handcue.baselines.baseline import Baseline  # noqa: E402
 from handcue.training import checkpoint, export, job, network  # noqa: E402
+from handcue.training.muon import Muon  # noqa: E402
 
 NAMES = {"two": "peace", "circle": "stir"}
 SCRIPT = [None, "two", None, "circle"] * 2
@@ -163,3 +164,17 @@ def test_the_exported_graph_matches_pytorch_in_chunks_of_any_size():
         reading, state = model.run(motion.numpy()[ticks], nearness.numpy()[ticks], state)
         readings.append(reading)
     np.testing.assert_allclose(np.concatenate(readings), expected, atol=1e-4)
+
+
+def test_muon_in_single_precision_takes_pytorchs_steps():
+    torch.manual_seed(0)
+    ours = [torch.randn(shape, requires_grad=True) for shape in ((8, 24), (24, 8))]
+    theirs = [matrix.detach().clone().requires_grad_() for matrix in ours]
+    optimizers = Muon(ours, torch.float32), torch.optim.Muon(theirs, adjust_lr_fn="match_rms_adamw")
+    for optimizer, matrices in zip(optimizers, (ours, theirs), strict=True):
+        optimizer.param_groups[0].update(lr=0.1, weight_decay=0.1)
+        for _ in range(5):
+            optimizer.zero_grad()
+            sum((matrix**3).sum() for matrix in matrices).backward()
+            optimizer.step()
+    torch.testing.assert_close(ours, theirs, atol=0.01, rtol=0)

@@ -14,6 +14,7 @@ from torch import Tensor, distributed, nn
 from handcue.errors import InputError
 from handcue.formats.atomic import write_atomically
 from handcue.training.checkpoint import Checkpoint, fingerprint
+from handcue.training.muon import Muon
 
 Loss = Callable[[np.random.Generator], Tensor]
 """Draws a batch and returns its loss."""
@@ -70,7 +71,7 @@ class Trainer:
             torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0, fused=True)
         ]
         if for_muon:
-            self._optimizers.append(torch.optim.Muon(for_muon, adjust_lr_fn="match_rms_adamw"))
+            self._optimizers.append(Muon(for_muon, self.dtype))
         self._checkpoint = Checkpoint(job.output, fingerprint([self.about, *recipe]))
         if saved := self._checkpoint.load():
             self._restore(*saved)
