@@ -1,6 +1,6 @@
 """The Muon optimizer of Jordan et al. 2024, scaled to AdamW's step size as by Liu et al. 2025.
 
-PyTorch's own always works in bfloat16. On a processor without it, that nearly triples a step's time.
+PyTorch's own always works in bfloat16. On a processor without it, a step takes over twice as long.
 """
 
 import math
