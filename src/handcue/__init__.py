@@ -2,6 +2,7 @@
 
 from handcue.errors import InputError, InputWarning
 from handcue.formats.hands.arrays import write
+from handcue.gestures.controls import Controls, PairControls
 from handcue.gestures.recognizer import Recognizer, detect
 from handcue.gestures.taught.gestures import Gestures, teach
 from handcue.hand.event import Event
@@ -11,11 +12,13 @@ from handcue.reading import read
 
 __all__ = [
     "AppleVision",
+    "Controls",
     "Event",
     "Gestures",
     "InputError",
     "InputWarning",
     "MediaPipe",
+    "PairControls",
     "Recognizer",
     "Recording",
     "detect",

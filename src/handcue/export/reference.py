@@ -51,11 +51,11 @@ def replayed(
     """A recording's tracker and frames, each frame's events, and those of the flush."""
     tracker, frames = recording.tracker, []
     recognizer = Recognizer(model, tracker, only=only, sensitivity=sensitivity)
-    needed = np.isfinite(recording.joints[:, tracker.canonical_joints]).all(axis=(1, 2))
-    for row, tracked in enumerate(needed):
+    for row, joints in enumerate(recording.joints):
+        tracked = np.isfinite(joints[list(tracker.canonical_joints)]).all()
         faces = recording.facing is not None and np.isfinite(recording.facing[row]).all()
         frame: dict[str, Any] = {
-            "joints": np.nan_to_num(recording.joints[row]).tolist() if tracked else None,
+            "joints": np.nan_to_num(joints).tolist() if tracked else None,
             "time": float(recording.times[row]),
             "hand": str(recording.hand[row]),
             "facing": np.asarray(recording.facing)[row].tolist() if faces else None,

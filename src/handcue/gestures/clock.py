@@ -64,14 +64,17 @@ class Clock:
         self.time = -math.inf
         self.tracking = False
         self._period, self._may_jump = 1 / rate, may_jump
-        self._origin = self._seen = self._changed_at = self._speed = self._lost_since = 0.0
+        self._origin = self.seen = self._changed_at = self._speed = self._lost_since = 0.0
         self._tick_count = self._changes = 0
         self._jumped, self._unheard_since = True, math.inf
         self._joints: list[float] = []
         self._frame: Floats
 
-    def see(self, row: int, time: float, frame: Floats) -> None:
-        """Take this hand's next frame, which is flat and begins with the canonical joints."""
+    def see(self, row: int, time: float, frame: Floats) -> bool:
+        """Take this hand's next frame, which is flat and begins with the canonical joints.
+
+        Returns whether it shows the hand.
+        """
         self.time, self._unheard_since = time, math.inf
         joints = frame.tolist()[: 3 * JOINT_COUNT]
         palm = math.dist(joints[:3], joints[_KNUCKLE])
@@ -82,21 +85,22 @@ class Clock:
         if may_jump and self._jumps(math.dist(joints[:3], self._joints[:3]) / palm, time):
             self._end_run(row, jumped=True)
         if not tracked or (frozen and not self.tracking):
-            return
+            return False
         if not self.tracking:
             self._begin_run(time, frame)
         if changed:
             self._joints, self._changed_at = joints, time
             self._changes += 1
         while (tick := self._origin + self._tick_count * self._period) <= time + SLACK_S:
-            run, seen = self._run(), self._seen
+            run, seen = self._run(), self.seen
             share = (tick - seen) / (time - seen) if tick < time else 1.0
             run.times.append(tick if tick < time else time)
             run.rows.append(row)
             run.frames += (self._frame, frame)
             run.weights += (1 - share, share)
             self._tick_count += 1
-        self._frame, self._seen = frame, time
+        self._frame, self.seen = frame, time
+        return True
 
     def overhear(self, row: int, time: float) -> None:
         """Take the time of the other hand's frame. Many trackers say nothing of a lost hand.
@@ -120,7 +124,7 @@ class Clock:
         self._tick_count, self._changes, self._speed = 0, 0, math.inf
 
     def _check_gone(self, row: int, time: float) -> None:
-        self._lost_since = self._changed_at if self._changes >= LIVE_FRAMES else self._seen
+        self._lost_since = self._changed_at if self._changes >= LIVE_FRAMES else self.seen
         if self.tracking and time - self._lost_since > MAX_GAP_S + SLACK_S:
             self._end_run(row, jumped=False)
 

@@ -36,6 +36,7 @@ class HandStream:
         taught: TaughtSpotter | None,
         runner: type[TickRunner | BatchRunner],
     ) -> None:
+        self.hand = hand
         self._info, names = model.info, model.info.labels_for(hand)
         self._columns = {column: name for column, name in enumerate(names) if name in labels}
         chosen = sensitivity_input(names, labels, sensitivity)

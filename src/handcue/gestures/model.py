@@ -93,7 +93,7 @@ class Model:
     def tick_session(self) -> Any:
         from handcue.graph.tick import tick_graph  # not needed to read or score files
 
-        return open_session(tick_graph(self.network).to_bytes())
+        return open_session(tick_graph(self.network).to_bytes(), small=True)
 
     @functools.cached_property
     def decoder_session(self) -> Any:

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,10 +11,13 @@ from numpy.typing import ArrayLike
 from handcue.errors import InputError, checked_array, checked_time
 from handcue.formats.hands.frames import with_depth
 from handcue.formats.hands.tracker_file import open_tracker
+from handcue.gestures.controls import Controller, Controls, PairControls
+from handcue.gestures.event_filter import EventFilter
 from handcue.gestures.hand_stream import HandStream
 from handcue.gestures.inputs import Framer
 from handcue.gestures.model import Model, load_model
 from handcue.gestures.runners import BatchRunner, TickRunner
+from handcue.gestures.selection import PRESS, select
 from handcue.gestures.taught.gestures import Gestures
 from handcue.gestures.taught.spotter import TaughtSpotter
 from handcue.hand.event import Event
@@ -31,6 +35,9 @@ class Recognizer:
     adds taught ones. `only` names the labels that may fire; without it, all do but the model's
     optional ones and those that a taught gesture replaces. `sensitivity` runs from 0 to 1: higher
     finds more gestures and fires more often by accident.
+
+    With `wake`, such as "open_palm", nothing fires until that gesture has been made. `pointing` is
+    for apps that use `controls`: a hand that points or presses then fires no built-in movement.
     """
 
     _runner: type[TickRunner | BatchRunner] = TickRunner
@@ -43,21 +50,22 @@ class Recognizer:
         only: Iterable[str] | None = None,
         *,
         sensitivity: float = 0.5,
+        wake: str | None = None,
+        pointing: bool = False,
     ) -> None:
         self._model = load_model(model)
         self.tracker = open_tracker(tracker)
-        self._gestures = Gestures.load(gestures) if isinstance(gestures, str | Path) else gestures
-        if not isinstance(self._gestures, Gestures | None):
+        taught = Gestures.load(gestures) if isinstance(gestures, str | Path) else gestures
+        if not isinstance(taught, Gestures | None):
             raise InputError("gestures must be a file, or what handcue.teach returns")
-        self._sensitivity = sensitivity
-        self.labels = _chosen_labels(self._model, self._gestures or Gestures(), only)
+        self._gestures = taught or Gestures()
+        self._chosen = select(self._model, self._gestures, only, sensitivity, wake, pointing)
+        self.labels = self._chosen.labels
         """The labels that may fire."""
-        if not 0 <= sensitivity <= 1:
-            raise InputError(f"sensitivity must be between 0 and 1, not {sensitivity}")
         self._shape = (self.tracker.joint_count, 3)
         self._lost = np.zeros(self._shape)
         self._framer = Framer(self.tracker)
-        self._hands: dict[Hand, HandStream] = {}
+        self._restart()
         if self._runner is TickRunner:
             _ = self._model.tick_session  # built now, so that the first frame does not wait
 
@@ -82,18 +90,48 @@ class Recognizer:
 
     def flush(self) -> list[Event]:
         """Close what is still open and return those events. A new stream may follow."""
-        hands, self._hands = self._hands, {}
-        return [
-            event
-            for hand in HANDS
-            if hand in hands
-            for event in hands[hand].close(hands[hand].clock.time)
-        ]
+        streams = [self._hands[hand] for hand in HANDS if hand in self._hands]
+        events = [event for stream in streams for event in stream.close(stream.clock.time)]
+        if self._filter and streams:
+            events += self._controller.close() * self._chosen.presses
+            events = self._filter.step(max(s.clock.time for s in streams), events, {})
+        self._restart()
+        return events
+
+    @property
+    def awake(self) -> bool:
+        """Whether gestures may fire, as of the latest frame. Always so without `wake`."""
+        return not self._filter or self._filter.awake
+
+    @overload
+    def controls(self, hand: Hand = "right") -> Controls | None: ...
+
+    @overload
+    def controls(self, hand: Literal["both"]) -> PairControls | None: ...
+
+    def controls(self, hand: str = "right") -> Controls | PairControls | None:
+        """The pointer and press at this hand's latest frame; None while the hand is lost.
+
+        For "both", what the hands have done since both began to press; None unless both do.
+        """
+        self._controller.read()
+        if str(hand).lower() == "both":
+            return self._controller.pair
+        return self._controller.hands.get(checked_hand(hand))
 
     def confidences(self, hand: Hand = "right") -> dict[str, float]:
         """The evidence for each label at this hand's latest frame; empty while it is lost."""
         stream = self._hands.get(checked_hand(hand))
-        return stream.confidences() if stream else {}
+        spotted = stream.confidences() if stream else {}
+        if self._chosen.presses and (controls := self.controls(hand)):
+            spotted[PRESS] = controls.pinch
+        return {label: value for label, value in spotted.items() if label in self.labels}
+
+    def _restart(self) -> None:
+        self._hands: dict[Hand, HandStream] = {}
+        self._controller, chosen = Controller(self.tracker), self._chosen
+        filters = chosen.wake or chosen.pointing or chosen.presses
+        self._filter = EventFilter(chosen) if filters else None
 
     def _checked(self, joints: ArrayLike) -> Floats:
         try:
@@ -107,14 +145,12 @@ class Recognizer:
     def _add_hand(self, hand: Hand) -> HandStream:
         hand = checked_hand(hand)
         if hand not in self._hands:
-            own = tuple(label for label in self.labels if label not in (self._gestures or ()))
-            taught = None
-            if own != self.labels and self._gestures:
-                taught = TaughtSpotter(
-                    self._gestures.for_hand(hand), self.labels, hand, self._sensitivity
-                )
+            spotted, sensitivity, taught = self._chosen.spotted, self._chosen.sensitivity, None
+            own = tuple(label for label in spotted if label not in self._gestures)
+            if own != spotted:
+                taught = TaughtSpotter(self._gestures.for_hand(hand), spotted, hand, sensitivity)
             self._hands[hand] = HandStream(
-                self._model, self.tracker, hand, own, self._sensitivity, taught, self._runner
+                self._model, self.tracker, hand, own, sensitivity, taught, self._runner
             )
         return self._hands[hand]
 
@@ -124,6 +160,8 @@ class Recognizer:
         """Any number of frames, each with its hand's stream. A frame's own hand comes first."""
         hands = self._hands.values()
         for row, own in enumerate(streams):
+            if not self._filter:
+                self._controller.unread.append((own.hand, times[row], frames[row]))
             for stream in hands:
                 if stream is own:
                     stream.clock.see(row, times[row], frames[row])
@@ -133,7 +171,19 @@ class Recognizer:
         for stream in hands:
             for row, event in stream.advance(times) if stream.clock.runs else ():
                 caused.append(((row, stream is not streams[row]), event))
-        return [event for _, event in sorted(caused, key=lambda pair: pair[0])] if caused else []
+        if not (caused or self._filter):
+            return []
+        by_row: list[list[Event]] = [[] for _ in streams]
+        for (row, _), event in sorted(caused, key=lambda pair: pair[0]):
+            by_row[row].append(event)
+        if self._filter:
+            for row, own in enumerate(streams):
+                self._controller.unread.append((own.hand, times[row], frames[row]))
+                before = dict(self._controller.hands)
+                events = by_row[row] + self._controller.read() * self._chosen.presses
+                # A swipe out of view is announced as its hand is lost.
+                by_row[row] = self._filter.step(times[row], events, before | self._controller.hands)
+        return [event for events in by_row for event in events]
 
 
 class _FileRecognizer(Recognizer):
@@ -157,21 +207,12 @@ def detect(
     only: Iterable[str] | None = None,
     *,
     sensitivity: float = 0.5,
+    wake: str | None = None,
+    pointing: bool = False,
 ) -> list[Event]:
     """The events that a `Recognizer` gives for each frame of a recording and then its flush."""
     if not isinstance(recording, Recording):
         raise TypeError("detect takes a Recording; open a file with handcue.read")
     options = model, recording.tracker, gestures, only
-    return _FileRecognizer(*options, sensitivity=sensitivity).replay(recording)
-
-
-def _chosen_labels(model: Model, gestures: Gestures, only: Iterable[str] | None) -> tuple[str, ...]:
-    info = model.info
-    known = dict.fromkeys((*info.labels, *info.labels_for("left"), *gestures))
-    if only is None:
-        silent = {*info.optional, *gestures.replaced(model)}.difference(gestures)
-        return tuple(label for label in known if label not in silent)
-    chosen = tuple(dict.fromkeys([only] if isinstance(only, str) else only))
-    if unknown := [label for label in chosen or [""] if label not in known]:
-        raise InputError(f"the model has no label {unknown[0]!r}; it has {', '.join(known)}")
-    return chosen
+    recognizer = _FileRecognizer(*options, sensitivity=sensitivity, wake=wake, pointing=pointing)
+    return recognizer.replay(recording)

@@ -12,6 +12,7 @@ from handcue.graph.protos import protos
 
 Operand: TypeAlias = "Value | ArrayLike"
 Shape: TypeAlias = Sequence[int | str]
+TINY = 1e-9  # keeps a divisor above zero
 _OPSET, _IR_VERSION = 18, 8
 _FLOAT, _INTEGER = protos.TensorProto.FLOAT, protos.TensorProto.INT64
 _DTYPES: dict[int, str] = {_FLOAT: "<f4", _INTEGER: "<i8"}
@@ -51,6 +52,11 @@ class Value:
     def as_float(self) -> "Value":
         return self.apply("Cast", to=_FLOAT)
 
+    def ramp(self, zero_at: float, one_at: float) -> "Value":
+        """From 0 to 1 along a straight line, and level beyond."""
+        slope = 1 / (one_at - zero_at)
+        return self.apply("HardSigmoid", alpha=slope, beta=-zero_at * slope)
+
     def reshape(self, *shape: int) -> "Value":
         return self.apply("Reshape", self.graph.integers(*shape))
 
@@ -80,7 +86,10 @@ class Graph:
         return Value(self, name)
 
     def output(self, name: str, value: Value, shape: Shape) -> None:
-        self._graph.node.add(op_type="Identity", input=[value.name], output=[name])
+        """`value` must come from an operator, and takes this name. Use it no more afterwards."""
+        for names in (own for node in self._graph.node for own in (node.input, node.output)):
+            if value.name in names:
+                names[:] = [name if old == value.name else old for old in names]
         self._graph.output.append(_described(name, shape))
 
     def constant(self, values: ArrayLike, kind: int = _FLOAT) -> Value:
@@ -120,7 +129,8 @@ class Graph:
         for constant in other.initializer:
             constant.name = renamed(constant.name)
         self._graph.node.extend(other.node)
-        self._graph.initializer.extend(other.initializer)
+        used = {name for node in other.node for name in node.input}
+        self._graph.initializer.extend(c for c in other.initializer if c.name in used)
         return {output.name: Value(self, renamed(output.name)) for output in other.output}
 
     def scan(

@@ -10,6 +10,12 @@ FRAME_SHAPE = (JOINT_COUNT + 1, 3)
 """The canonical joints in the tracker's space, and then the head's forward vector or zeros."""
 PREPROCESSING_STATE = {"track": (1, 4), "heading": (1, 2)}
 DECODER_STATE_ROWS = 5
+HAND_FIELDS = {
+    **{"centre": 3, "place": 3, "palm": 6, "size": 1, "pointer": 2, "drag": 2},
+    **dict.fromkeys(("roll", "twist", "pinch", "pressed", "doubt", "pointing", "steering"), 1),
+}
+"""What the controls remember of a hand. `place` and `twist` are `centre` and `roll`, smoothed."""
+CONTROLS_STATE = {"hand": (1, sum(HAND_FIELDS.values())), "heading": (1, 2), "pair": (1, 4)}
 
 
 @dataclass(frozen=True)

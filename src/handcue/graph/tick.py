@@ -7,6 +7,7 @@ from handcue.graph.builder import Graph, Value
 from handcue.graph.decoder import decode, thresholds
 from handcue.graph.preprocessing import preprocess
 from handcue.graph.settings import Network
+from handcue.graph.shifts import for_one_tick
 from handcue.hand.motion import MOTION_SHAPE
 
 
@@ -25,7 +26,7 @@ def tick_graph(network: Network) -> Graph:
     graph, shapes, count = Graph(), network.whole_state, len(network.labels)
     state = {name: graph.input(name, shape) for name, shape in shapes.items()}
     hand = preprocess(graph, 1, state, network.rate, _OneTick())
-    outputs = graph.include(network.file, hand | state)
+    outputs = graph.include(for_one_tick(network.file, network.state), hand | state)
     reading = outputs["readings"].reshape(3, count)
     sensitivity = graph.input("sensitivity", (count,))
     threshold = thresholds(sensitivity, network.labels, network.decoder)

@@ -1,0 +1,60 @@
+"""What an app has asked a recognizer for, checked against the model and the taught gestures."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from handcue.errors import InputError
+from handcue.gestures.model import Model, mirrored_label
+from handcue.gestures.taught.gestures import Gestures
+
+PRESS = "press"
+
+
+@dataclass(frozen=True)
+class Selection:
+    labels: tuple[str, ...]
+    """Those that may fire."""
+    sensitivity: float
+    wake: str | None
+    pointing: bool
+    spotted: tuple[str, ...]
+    """Those that the network or the taught gestures must look for."""
+    poses: frozenset[str]
+    built_in_movements: frozenset[str]
+
+    @property
+    def presses(self) -> bool:
+        """Whether the controls give events. A model's or taught gesture's own `press` comes first."""
+        return PRESS in self.labels and PRESS not in self.spotted
+
+
+def select(
+    model: Model,
+    gestures: Gestures,
+    only: Iterable[str] | None,
+    sensitivity: float,
+    wake: str | None = None,
+    pointing: bool = False,
+) -> Selection:
+    info = model.info
+    known = tuple(dict.fromkeys((*info.labels, *info.labels_for("left"), *gestures)))
+    if only is None:
+        silent = {*info.optional, *gestures.replaced(model)}.difference(gestures)
+        labels = tuple(label for label in known if label not in silent)
+    else:
+        labels = tuple(dict.fromkeys([only] if isinstance(only, str) else only))
+        _check(labels or [""], tuple(dict.fromkeys((*known, PRESS))), "the model has no label")
+    if wake is not None:
+        _check([wake], known, "to wake it, the model has no gesture")
+    if not 0 <= sensitivity <= 1:
+        raise InputError(f"sensitivity must be between 0 and 1, not {sensitivity}")
+    spotted = tuple(label for label in known if label in (*labels, wake))
+    held = frozenset((*info.poses, *map(mirrored_label, info.poses))).difference(gestures)
+    movements = frozenset(known).difference(held, gestures)
+    poses = held.union(filter(gestures.is_pose, gestures) if wake else ())
+    return Selection(labels, sensitivity, wake, bool(pointing), spotted, poses, movements)
+
+
+def _check(labels: Iterable[str], known: tuple[str, ...], fault: str) -> None:
+    if unknown := [label for label in labels if label not in known]:
+        raise InputError(f"{fault} {unknown[0]!r}; it has {', '.join(known)}")
