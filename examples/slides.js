@@ -1,8 +1,8 @@
 import { FilesetResolver, HandLandmarker } from "@mediapipe/tasks-vision";
 import { Recognizer } from "handcue";
+import { element } from "./page.js";
+import { showControls } from "./board.js";
 
-const element = (/** @type {string} */ selector) =>
-  /** @type {HTMLElement} */ (document.querySelector(selector));
 const video = /** @type {HTMLVideoElement} */ (element("video"));
 const slideCount = document.querySelectorAll("section").length;
 /** @type {Record<string, number>} */
@@ -28,20 +28,18 @@ async function openLandmarker() {
     {
       baseOptions: { modelAssetBuffer: new Uint8Array(await model.arrayBuffer()) },
       runningMode: "VIDEO",
-      numHands: 2,
+      numHands: 4, // so that bystanders cannot crowd out the user
     },
   );
 }
 
 async function watch() {
+  const landmarker = await openLandmarker();
   video.srcObject = await navigator.mediaDevices.getUserMedia({ video: { facingMode: "user" } });
   await video.play();
   // Only the CSS mirrors the picture, so MediaPipe sees it unmirrored.
   const tracker = { width: video.videoWidth, height: video.videoHeight, mirrored: false };
-  const [landmarker, recognizer] = await Promise.all([
-    openLandmarker(),
-    Recognizer.load("default", { tracker }),
-  ]);
+  const recognizer = await Recognizer.load("default", { tracker, wake: "open_palm", pointing: true });
   for (;;) {
     const milliseconds = await new Promise((resolve) => video.requestVideoFrameCallback(resolve));
     const result = landmarker.detectForVideo(video, milliseconds);
@@ -53,6 +51,8 @@ async function watch() {
       element("#found").textContent = `${event.label} (${event.hand} hand)`;
       turn(STEPS[event.label]);
     }
+    element("#asleep").hidden = recognizer.awake;
+    await showControls(recognizer);
   }
 }
 

@@ -1,9 +1,8 @@
 import { Recognizer } from "handcue";
 import * as THREE from "three";
 import { XRHandModelFactory } from "three/addons/webxr/XRHandModelFactory.js";
+import { element } from "./page.js";
 
-const element = (/** @type {string} */ selector) =>
-  /** @type {HTMLElement} */ (document.querySelector(selector));
 /** @type {Record<string, number>} */
 const QUARTER_TURNS = { swipe_left: -1, swipe_right: 1 };
 

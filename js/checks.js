@@ -1,9 +1,11 @@
 // Checks of the caller's arguments, with Python's messages.
-/** @import { Camera, Hand } from "./index.js" */
+/** @import { Camera, Hand, Options } from "./index.js" */
 /** @import { About, Table } from "./export.js" */
 
 /** @type {Hand[]} */
 export const HANDS = ["left", "right"];
+/** @param {Hand} hand @returns {Hand} */
+export const otherHand = (hand) => (hand === "left" ? "right" : "left");
 const JOINT_COUNT = 21;
 
 export class InputError extends Error {
@@ -56,13 +58,33 @@ export function checkedArray(values, name, ...shapes) {
   );
 }
 
-/** @param {string | Iterable<string>} only @param {About} about */
-export function checkedLabels(only, about) {
+/**
+ * @typedef {ReturnType<typeof checkedSelection>} Selection `spotted` is what the network must look for.
+ * @param {Options} options @param {About} about
+ */
+export function checkedSelection(options, about) {
+  const {
+    only = about.only,
+    sensitivity = about.sensitivity,
+    wake = about.wake,
+    pointing = about.pointing,
+  } = options;
   const known = [...new Set([...about.labels.right, ...about.labels.left])];
-  const chosen = [...new Set(typeof only === "string" ? [only] : only)];
-  const unknown = (chosen.length ? chosen : [""]).filter((label) => !known.includes(label));
-  if (!unknown.length) return chosen;
-  throw new InputError(`the model has no label ${shown(unknown[0])}; it has ${known.join(", ")}`);
+  const labels = [...new Set(typeof only === "string" ? [only] : (only ?? about.only))];
+  checkLabels(labels.length ? labels : [""], [...new Set([...known, "press"])], "the model has no label");
+  if (wake !== null) checkLabels([wake], known, "to wake it, the model has no gesture");
+  if (typeof sensitivity !== "number" || !(sensitivity >= 0 && sensitivity <= 1)) {
+    throw new InputError(`sensitivity must be between 0 and 1, not ${sensitivity}`);
+  }
+  const spotted = known.filter((label) => labels.includes(label) || label === wake);
+  const presses = labels.includes("press") && !known.includes("press");
+  return { labels: Object.freeze(labels), spotted, presses, sensitivity, wake, pointing };
+}
+
+/** @param {string[]} labels @param {string[]} known @param {string} fault */
+function checkLabels(labels, known, fault) {
+  const unknown = labels.filter((label) => !known.includes(label));
+  if (unknown.length) throw new InputError(`${fault} ${shown(unknown[0])}; it has ${known.join(", ")}`);
 }
 
 /**

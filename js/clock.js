@@ -1,7 +1,7 @@
 // When a hand is there, and where its ticks fall. The same as gestures/clock.py; see docs/graph.md.
 /** @import { About } from "./export.js" */
 
-const [BRIEF, LONG, NEW_SPACE] = [1, 2, 3];
+export const [BRIEF, LONG, NEW_SPACE] = [1, 2, 3];
 const KNUCKLE = 3 * 9;
 
 /**
@@ -14,6 +14,8 @@ const distance = (a, b, at) => Math.hypot(a[0] - b[at], a[1] - b[at + 1], a[2] -
 
 export class Clock {
   time = -Infinity;
+  /** Whether the latest frame showed the hand. */
+  shown = false;
   #tracking = false;
   #jumped = true;
   #unheardSince = Infinity;
@@ -41,7 +43,8 @@ export class Clock {
     if (this.mayJump && this.#tracking && tracked && changed) {
       if (this.#jumps(distance(joints, this.#frame, 0) / palm, time)) steps.push(this.#end(true));
     }
-    if (!tracked || (frozen && !this.#tracking)) return steps;
+    this.shown = tracked && (this.#tracking || !frozen);
+    if (!this.shown) return steps;
     let restart = this.#tracking ? 0 : this.#begin(time, frame);
     const run = this.#run;
     if (changed) [run.changedAt, run.changes] = [time, run.changes + 1];
@@ -60,6 +63,10 @@ export class Clock {
     this.#unheardSince = Math.min(this.#unheardSince, time);
     const silence = time - Math.max(this.#unheardSince, this.time);
     return silence > this.limits.max_gap_s ? this.#checkGone(time) : [];
+  }
+
+  get seen() {
+    return this.#run.seen;
   }
 
   get #lastSeen() {

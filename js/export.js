@@ -11,6 +11,10 @@ const NEWLINE = 10;
  * @property {Record<string, string[]>} labels
  * @property {string[]} only
  * @property {number} sensitivity
+ * @property {string[]} poses
+ * @property {string | null} wake
+ * @property {boolean} pointing
+ * @property {string} controls
  * @property {number} rate
  * @property {number} absent_ticks
  * @property {Record<string, { shape: number[], cleared_by: number }>} state

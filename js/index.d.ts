@@ -22,6 +22,10 @@ export interface Options {
   only?: string | Iterable<string>;
   /** From 0 to 1. Higher finds more gestures, sooner, and fires more often by accident. */
   sensitivity?: number;
+  /** Fire nothing until this gesture, such as "open_palm", has been made. */
+  wake?: string | null;
+  /** For apps that use `controls`: a hand that points or presses fires no movement. */
+  pointing?: boolean;
   /** Run the graph in a Web Worker. */
   worker?: boolean;
 }
@@ -38,6 +42,28 @@ export interface GestureEvent {
   /** The time of the frame that caused this event. */
   time: number;
   confidence: number;
+}
+
+/** One hand's. Distances are shares of the pointer's range, to the user's right and down. */
+export interface Controls {
+  /** From 0 to 1 across a comfortable reach. */
+  pointer: [number, number];
+  /** From 0 to 1, as the thumb closes on the index finger. */
+  pinch: number;
+  pressed: boolean;
+  /** Since the press began, and zeros without one. */
+  drag: [number, number];
+  /** Since the press began, in radians, clockwise for the user. */
+  twist: number;
+  /** Whether the hand points with its index finger or presses, or did a moment ago. */
+  steering: boolean;
+}
+
+/** Since both hands began to press. */
+export interface PairControls {
+  scale: number;
+  drag: [number, number];
+  twist: number;
 }
 
 /** What handcue reads of MediaPipe's `HandLandmarkerResult` or `GestureRecognizerResult`. */
@@ -86,7 +112,7 @@ export class Recognizer {
     facing?: Point | null,
   ): Promise<GestureEvent[]>;
 
-  /** Take both hands from each result of MediaPipe, also an empty one. `time` is in seconds. */
+  /** Take one user's hands from each result of MediaPipe, also an empty one. `time` is in seconds. */
   updateMediaPipe(result: MediaPipeResult, time: number): Promise<GestureEvent[]>;
 
   /** Take both hands and the head's facing, inside the frame's callback. `time` is in seconds. */
@@ -95,6 +121,14 @@ export class Recognizer {
     space: Space,
     time: number,
   ): Promise<GestureEvent[]>;
+
+  /** Whether gestures may fire. Always so without `wake`. */
+  readonly awake: boolean;
+
+  /** The pointer and press at this hand's latest frame; null while the hand is lost. */
+  controls(hand?: Hand): Promise<Controls | null>;
+  /** Null unless both hands press. */
+  controls(hand: "both"): Promise<PairControls | null>;
 
   /** The evidence for each label at this hand's latest frame; empty while it is lost. */
   confidences(hand?: Hand): Record<string, number>;

@@ -5,15 +5,18 @@ import {
   checkTime,
   checkedArray,
   checkedHand,
-  checkedLabels,
+  checkedSelection,
   checkedTracker,
+  otherHand,
 } from "./checks.js";
+import { Controller } from "./controls.js";
 import { readExport } from "./export.js";
+import { EventFilter } from "./filter.js";
 import { openGraph } from "./graph.js";
 import { Identities } from "./identity.js";
 import { openRemoteGraph } from "./remote.js";
 import { HandStream } from "./stream.js";
-/** @import { Tracker } from "./checks.js" */
+/** @import { Selection, Tracker } from "./checks.js" */
 /** @import { About } from "./export.js" */
 /** @import { Graph } from "./graph.js" */
 /** @import { GestureEvent, Hand, Recognizer as Public } from "./index.js" */
@@ -23,10 +26,8 @@ export class Recognizer {
   #graph;
   #about;
   #tracker;
-  #sensitivity;
-  #identities;
-  /** @type {Map<Hand, HandStream>} */
-  #hands = new Map();
+  #chosen;
+  #stream;
   /** @type {Promise<unknown>} */
   #queue = Promise.resolve();
   #closed = false;
@@ -35,27 +36,27 @@ export class Recognizer {
   static async load(model, options = {}) {
     const { name, bytes, about } = await readExport(model ?? "default");
     const tracker = checkedTracker(options.tracker ?? about.tracker, about);
-    const labels = checkedLabels(options.only ?? about.only, about);
-    const sensitivity = options.sensitivity ?? about.sensitivity;
-    if (!(sensitivity >= 0 && sensitivity <= 1)) {
-      throw new InputError(`sensitivity must be between 0 and 1, not ${sensitivity}`);
-    }
+    const chosen = checkedSelection(options, about);
     if (options.worker && !globalThis.Worker) throw new InputError("worker needs a browser's Web Workers");
     const graph = await (options.worker ? openRemoteGraph : openGraph)(bytes, about).catch((cause) => {
       throw new Error(`${name}: ONNX Runtime could not start it: ${cause.message}`, { cause });
     });
-    return new Recognizer(graph, about, tracker, labels, sensitivity);
+    return new Recognizer(graph, about, tracker, chosen);
   }
 
-  /** @param {Graph} graph @param {About} about @param {Tracker} tracker @param {string[]} labels @param {number} sensitivity */
-  constructor(graph, about, tracker, labels, sensitivity) {
+  /** @param {Graph} graph @param {About} about @param {Tracker} tracker @param {Selection} chosen */
+  constructor(graph, about, tracker, chosen) {
     if (!graph?.tick) throw new InputError("make a recognizer with `await Recognizer.load()`");
     this.#graph = graph;
     this.#about = about;
     this.#tracker = tracker;
-    this.#sensitivity = sensitivity;
-    this.#identities = new Identities(about);
-    this.labels = Object.freeze(labels);
+    this.#chosen = chosen;
+    this.#stream = this.#newStream();
+    this.labels = chosen.labels;
+  }
+
+  get awake() {
+    return this.#stream.filter?.awake ?? true;
   }
 
   /** @type {Public["update"]} */
@@ -74,14 +75,14 @@ export class Recognizer {
       throw new InputError("a MediaPipe result must have `landmarks` and `handedness` for each hand");
     }
     const mirrored = this.#tracker.axes[0][0] > 0;
-    const hands = result.landmarks.slice(0, HANDS.length).map((points, index) => {
+    const hands = result.landmarks.map((points, index) => {
       // The label is true of a picture that is not mirrored.
       const [{ categoryName, score }] = result.handedness[index];
       const rightness = (2 * score - 1) * ((categoryName === "Right") === mirrored ? -1 : 1);
       return { joints: this.#points(points), rightness };
     });
     this.#checkTime(time, HANDS);
-    return this.#feedBoth(time, this.#identities.assign(hands, time), null);
+    return this.#feedBoth(time, this.#stream.identities.assign(hands, time), null);
   }
 
   /** @type {Public["updateWebXR"]} */
@@ -104,25 +105,39 @@ export class Recognizer {
 
   /** @type {Public["confidences"]} */
   confidences(hand = "right") {
-    return this.#hands.get(checkedHand(hand))?.confidences() ?? {};
+    return this.#stream.hands.get(checkedHand(hand))?.confidences(this.labels) ?? {};
+  }
+
+  /** @param {Hand | "both"} hand @returns {Promise<any>} */
+  async controls(hand = "right") {
+    const [{ controller }, side] = [this.#stream, hand === "both" ? hand : checkedHand(hand)];
+    return this.#inTurn(async () => {
+      await controller.read();
+      return side === "both" ? controller.pair : (controller.hands.get(side) ?? null);
+    });
   }
 
   async flush() {
-    const streams = HANDS.flatMap((hand) => this.#hands.get(hand) ?? []);
-    [this.#hands, this.#identities] = [new Map(), new Identities(this.#about)];
-    return this.#inTurn(() => streams.flatMap((stream) => stream.close(stream.clock.time)));
+    const { hands, controller, filter } = this.#stream;
+    const streams = HANDS.flatMap((hand) => hands.get(hand) ?? []);
+    this.#stream = this.#newStream();
+    return this.#inTurn(() => {
+      const events = streams.flatMap((stream) => stream.close(stream.clock.time));
+      if (this.#chosen.presses) events.push(...controller.close());
+      return filter?.step(-Infinity, events, new Map()) ?? events;
+    });
   }
 
   async close() {
     if (this.#closed) return;
     const closing = this.#inTurn(() => this.#graph.close());
     this.#closed = true;
-    return closing;
+    await closing;
   }
 
   /** @param {number} time @param {Hand[]} hands */
   #checkTime(time, hands) {
-    const last = Math.max(...hands.map((hand) => this.#hands.get(hand)?.clock.time ?? -Infinity));
+    const last = Math.max(...hands.map((hand) => this.#stream.hands.get(hand)?.clock.time ?? -Infinity));
     checkTime(time, last, this.#about.clock.largest);
   }
 
@@ -155,16 +170,33 @@ export class Recognizer {
 
   /** @param {Hand} hand @param {number} time @param {number[]} frame @returns {Promise<GestureEvent[]>} */
   #feed(hand, time, frame) {
+    const [{ hands, controller, filter }, { spotted, sensitivity, presses }] = [this.#stream, this.#chosen];
     const own =
-      this.#hands.get(hand) ??
-      new HandStream(this.#graph, this.#about, this.#tracker, hand, this.labels, this.#sensitivity);
-    this.#hands.set(hand, own);
-    const other = this.#hands.get(hand === "left" ? "right" : "left");
+      hands.get(hand) ?? new HandStream(this.#graph, this.#about, this.#tracker, hand, spotted, sensitivity);
+    const other = hands.set(hand, own).get(otherHand(hand));
     const [seen, overheard] = [own.clock.see(time, frame), other?.clock.overhear(time) ?? []];
-    return this.#inTurn(async () => [
-      ...(await own.advance(seen, time)),
-      ...((await other?.advance(overheard, time)) ?? []),
-    ]);
+    return this.#inTurn(async () => {
+      const events = [...(await own.advance(seen, time)), ...((await other?.advance(overheard, time)) ?? [])];
+      controller.add(hand, time, frame);
+      if (!filter) return events;
+      const [before, pressed] = [[...controller.hands], await controller.read()];
+      return filter.step(
+        time,
+        presses ? [...events, ...pressed] : events,
+        new Map([...before, ...controller.hands]),
+      );
+    });
+  }
+
+  #newStream() {
+    const { wake, pointing, presses } = this.#chosen;
+    return {
+      /** @type {Map<Hand, HandStream>} */
+      hands: new Map(),
+      identities: new Identities(this.#about, Math.abs(this.#tracker.axes[1][1])),
+      controller: new Controller(this.#graph, this.#about, this.#tracker),
+      filter: wake || pointing || presses ? new EventFilter(this.#chosen, this.#about) : null,
+    };
   }
 
   /** @template T @param {() => T | Promise<T>} job */

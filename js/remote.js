@@ -16,5 +16,9 @@ export async function openRemoteGraph(bytes, about) {
     worker.terminate();
     throw error;
   });
-  return { tick: ask, close: async () => worker.terminate() };
+  return {
+    tick: (...words) => ask("tick", ...words),
+    frame: (...words) => ask("frame", ...words),
+    close: async () => worker.terminate(),
+  };
 }

@@ -9,6 +9,14 @@ import { Clock } from "./clock.js";
 const LONE_FRAMES_TO_WARN = 20;
 const ABSENT = { frames: Array(2 * 22 * 3).fill(0), weights: [0, 0] };
 
+/** The graphs see a left hand in a mirror. @param {Tracker} tracker @param {Hand} hand */
+export function trackerInputs({ axes, worn, picture }, hand) {
+  return {
+    axes: axes.flatMap(([x, y, z]) => [hand === "left" ? -x : x, y, z]),
+    tracker: [Number(worn), picture],
+  };
+}
+
 export class HandStream {
   /** The start of each open gesture, by its column. @type {Map<number, number>} */
   #starts = new Map();
@@ -29,8 +37,7 @@ export class HandStream {
     this.labels = about.labels[hand];
     this.clock = new Clock(about, tracker.worn);
     this.constants = {
-      axes: tracker.axes.flatMap(([x, y, z]) => [hand === "left" ? -x : x, y, z]),
-      tracker: [Number(tracker.worn), tracker.picture],
+      ...trackerInputs(tracker, hand),
       sensitivity: this.labels.map((label) => (only.includes(label) ? sensitivity : -1)),
     };
   }
@@ -41,7 +48,10 @@ export class HandStream {
     for (const step of steps) {
       if ("frames" in step) {
         const { time, restart, frames, weights } = step;
-        this.#outputs = await this.graph.tick(this.hand, restart, {
+        const zeroed = Object.keys(this.about.state).filter(
+          (name) => restart >= this.about.state[name].cleared_by,
+        );
+        this.#outputs = await this.graph.tick(this.hand, zeroed, {
           frames,
           weights,
           ...(restart && this.constants),
@@ -52,7 +62,7 @@ export class HandStream {
       }
       // Leaving may be how a swipe ends, so the network is told of it by ticks with no frames.
       for (let count = step.jumped ? 0 : this.about.absent_ticks; count > 0; count--) {
-        this.#outputs = await this.graph.tick(this.hand, 0, ABSENT);
+        this.#outputs = await this.graph.tick(this.hand, [], ABSENT);
         this.#tick += 1 / this.about.rate;
         events.push(...this.#changed(now, step.lastSeen));
       }
@@ -69,11 +79,13 @@ export class HandStream {
     return events;
   }
 
-  confidences() {
-    const all = this.labels.map((label, column) => [label, this.#outputs?.readings[column]]);
-    return Object.fromEntries(
-      all.filter((_, column) => this.#outputs && this.constants.sensitivity[column] >= 0),
-    );
+  /** @param {readonly string[]} wanted */
+  confidences(wanted) {
+    const all = Array.from(this.#outputs ? this.labels : [], (label, column) => [
+      label,
+      this.#outputs?.readings[column],
+    ]);
+    return Object.fromEntries(all.filter((_, column) => wanted.includes(this.labels[column])));
   }
 
   /** @param {number} now @param {number} lastSeen */

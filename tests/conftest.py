@@ -62,7 +62,8 @@ def live(tmp_path):
             command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
         )
         servers.append(server)
-        server.address = server.stdout.readline().partition("//")[2].strip("/\n")
+        news = server.stderr if "--print" in words else server.stdout
+        server.address = news.readline().partition("//")[2].strip("/\n")
         assert server.address, server.stderr.read()
         return server
 

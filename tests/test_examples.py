@@ -1,5 +1,6 @@
 """The example pages, served as static files, in a real Chromium."""
 
+import itertools
 import os
 import re
 import shutil
@@ -11,9 +12,26 @@ from web import ROOT, chromium, fake_camera, pictures_of, served, snap
 
 from handcue.hand.synthetic import perform
 
+Image = pytest.importorskip("PIL.Image")
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=30_000)
-SOFTWARE_GL = "--use-angle=swiftshader", "--enable-unsafe-swiftshader"
+SOFTWARE_GL = "--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-gpu-compositing"
+FPS = 12
+# A camera that waits for the page, so that a slow machine sees the same frames at the same times.
+CAMERA_IN_STEP = f"""{{
+    const canvas = Object.assign(document.createElement("canvas"), {{ width: 640, height: 360 }});
+    const ask = HTMLVideoElement.prototype.requestVideoFrameCallback;
+    let frame = 0;
+    const next = async () => {{
+        const picture = await (await fetch(`visit/${{frame++}}.jpg`)).blob();
+        canvas.getContext("2d").drawImage(await createImageBitmap(picture), 0, 0);
+    }};
+    navigator.mediaDevices.getUserMedia = async () => (await next(), canvas.captureStream());
+    HTMLVideoElement.prototype.requestVideoFrameCallback = function (callback) {{
+        ask.call(this, () => callback((1000 * frame) / {FPS}));
+        next();
+    }};
+}}"""
 # The emulator takes a pose as a left hand's matrices, and mirrors it for the right.
 PLAY_IN_EMULATOR = """async (frames) => {
     const hand = device.hands.right, poses = hand[IWER.P_HAND_INPUT].poses;
@@ -33,13 +51,43 @@ PLAY_IN_EMULATOR = """async (frames) => {
 }"""
 
 
-def swiping(picture):
-    """Synthetic: a photographed hand goes to its owner's left, then right, and drifts back."""
-    times = np.arange(0, 12, 1 / 30)
-    corners = (0, 1, 1.45, 2.3, 5, 6, 6.45, 7.3, 10), (-1, -1, 1, 1, 1, 1, -1, -1, -1)
-    shifts = 150 * np.sin(np.interp(times, *corners) * np.pi / 2) - 50
-    columns = np.arange(picture.shape[1])
-    return [picture[:, np.clip(columns - round(s), 0, columns[-1])].copy() for s in shifts]
+# Seconds; the right hand's place in the picture, and whether it pinches; the left hand's place.
+VISIT = [
+    (0, 150, False, None),
+    (2.5, 150, False, None),
+    (2.95, 470, False, None),  # a swipe to the visitor's left
+    (3.5, 470, False, None),
+    (5, 400, True, None),  # presses the button
+    (6, 400, False, None),
+    (6.5, 400, False, None),
+    (10, 190, False, None),
+    (10.5, 190, True, None),  # takes the card
+    (11.5, 190, True, None),
+    (13, 240, True, None),
+    (13.5, 240, True, 420),  # and the other hand joins in
+    (15.5, 240, True, 420),
+    (17.5, 170, True, 490),
+    (18.5, 170, False, None),
+    (22.5, 470, False, None),
+    (24, 470, False, None),
+    (24.45, 150, False, None),  # a swipe to the right
+    (30, 150, False, None),
+]
+
+
+def visiting(video):
+    """Synthetic: two pictures of one real hand, cut out and moved about."""
+    pictures = pictures_of(video, 323)
+    opened, pinching = (pictures[index][60:290, 280:470] for index in (0, 322))
+    for (start, right, pinches, left), (end, to_right, _, to_left) in itertools.pairwise(VISIT):
+        for done in np.linspace(0, 1, round(FPS * (end - start)), endpoint=False):
+            picture = np.full((360, 640, 3), opened[100, 5])
+            hands = [(pinching if pinches else opened, right, to_right)]
+            hands += [(pinching[:, ::-1], left, to_left or left)] if left else []
+            for hand, here, there in hands:
+                x = round(here + (there - here) * (1 - np.cos(np.pi * done)) / 2) - 95
+                picture[80:310, x : x + 190] = hand
+            yield picture
 
 
 @pytest.fixture
@@ -51,22 +99,32 @@ def slides(site, mediapipe):
 
 
 def test_the_slides_page_finds_a_filmed_right_hands_pose(slides, data, tmp_path):
-    camera = fake_camera(tmp_path, pictures_of(data / "samples" / "one_hand.mp4", 90))
+    pictures = pictures_of(data / "samples" / "one_hand.mp4", 90)
+    camera = fake_camera(tmp_path, np.repeat(pictures, 4, axis=0))  # slowed, for a slow machine
     with chromium(slides, *SOFTWARE_GL, *camera) as page:
         page.goto(f"http://{slides}/slides.html")
         expect(page.locator("#found")).to_have_text(re.compile(r"(four|ok) \(right hand\)"))
         snap(page, "slides-pose")
 
 
-def test_swipes_turn_the_slides_both_ways(slides, data, tmp_path):
-    camera = fake_camera(tmp_path, swiping(pictures_of(data / "samples" / "one_hand.mp4", 1)[0]))
-    with chromium(slides, *SOFTWARE_GL, *camera) as page:
+def test_a_visitor_wakes_swipes_presses_drags_and_zooms(site, slides, data):
+    (site / "visit").mkdir()
+    for number, picture in enumerate(visiting(data / "samples" / "one_hand.mp4")):
+        Image.fromarray(picture).save(site / "visit" / f"{number}.jpg", quality=92)
+    with chromium(slides, *SOFTWARE_GL) as page:
+        page.add_init_script(CAMERA_IN_STEP)
         page.goto(f"http://{slides}/slides.html")
-        for label, place in (("swipe_left", "2 / 4"), ("swipe_right", "1 / 4")):
-            expect(page.locator("#place")).to_have_text(place)
-            assert label in page.inner_text("#found")
-            page.wait_for_timeout(400)
-            snap(page, f"slides-{label}")
+        for state, holds in {
+            "asleep": "!asleep.hidden",
+            "awake": "asleep.hidden && !right.hidden",
+            "swiped": "place.innerText == '2 / 3' && found.innerText == 'swipe_left (right hand)'",
+            "pressed": "counter.innerText == 'Pressed: 1' && !card.style.translate",
+            "dragged": "parseFloat(card.style.translate) < -5",
+            "zoomed": "card.style.scale > 1.5",
+            "back": "place.innerText == '1 / 3' && counter.textContent == 'Pressed: 1'",
+        }.items():
+            page.wait_for_function(holds, polling=50, timeout=60_000)
+            snap(page, f"kiosk-{state}")
 
 
 def test_each_page_says_what_it_lacks(site, tmp_path):
@@ -77,7 +135,7 @@ def test_each_page_says_what_it_lacks(site, tmp_path):
             expect(page.locator("#status")).to_contain_text(cause)
             snap(page, f"{name}-lacking")
         page.keyboard.press("ArrowRight")
-        expect(page.locator("#place")).to_have_text("2 / 4")
+        expect(page.locator("#place")).to_have_text("2 / 3")
 
 
 def test_the_webxr_page_finds_gestures_under_an_emulator(site):

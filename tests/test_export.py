@@ -1,5 +1,6 @@
 """`handcue export`, and the contract in docs/graph.md."""
 
+import base64
 import json
 import subprocess
 import sys
@@ -28,8 +29,13 @@ def test_an_export_is_valid_onnx_that_unity_lists(cli, tmp_path, model):
     cli("export", "-o", tmp_path / "app.onnx", "--model", model)
     exported = onnx.load(tmp_path / "app.onnx")
     onnx.checker.check_model(exported, full_check=True)
-    assert {node.op_type for node in exported.graph.node} <= UNITY_OPERATORS
-    assert not {node.domain for node in exported.graph.node} - {""}
+    controls = onnx.load_from_string(
+        base64.b64decode(description(tmp_path / "app.onnx")["controls"])
+    )
+    onnx.checker.check_model(controls, full_check=True)
+    nodes = *exported.graph.node, *controls.graph.node
+    assert {node.op_type for node in nodes} <= UNITY_OPERATORS
+    assert not {node.domain for node in nodes} - {""}
     assert json.loads(exported.metadata_props[0].value) == description(tmp_path / "app.onnx")
     assert str(ROOT).encode() not in (tmp_path / "app.onnx").read_bytes()
 
@@ -62,7 +68,10 @@ def test_the_npm_packages_models_are_current(cli, tmp_path, model):
 def test_the_contract_names_every_tensor_and_field():
     page, path = (ROOT / "docs" / "graph.md").read_text(), ROOT / "js" / "default.onnx"
     graph, about = onnx.load(path).graph, description(path)
-    tensors = [tensor.name.removeprefix("next_") for tensor in (*graph.input, *graph.output)]
+    controls = onnx.load_from_string(base64.b64decode(about["controls"])).graph
+    tensors = [
+        t.name.removeprefix("next_") for g in (graph, controls) for t in (*g.input, *g.output)
+    ]
     assert not [name for name in (*tensors, *about, *about["clock"]) if f"`{name}`" not in page]
 
 

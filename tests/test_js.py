@@ -32,6 +32,16 @@ def assert_as_python(results, streams):
         expected = expected_events(stream)
         assert any(expected)
         assert result["events"] == [[pytest.approx(e, abs=1e-3) for e in own] for own in expected]
+        read = [
+            frame[key] for frame in stream["frames"] for key in ("controls", "both") if key in frame
+        ]
+        np.testing.assert_allclose(flat(result["controls"]), flat(read), atol=2e-3)
+
+
+def flat(controls):
+    return [
+        x for own in controls for value in (own or {0: np.nan}).values() for x in np.ravel(value)
+    ]
 
 
 def rough(tracker, seed):
@@ -50,15 +60,27 @@ def rough(tracker, seed):
     )
 
 
+@pytest.mark.filterwarnings("ignore::handcue.InputWarning")
 @pytest.mark.parametrize(
     ("host", "options"),
     [("node", {}), ("chromium", {"impatient": True}), ("chromium", {"worker": True})],
 )
 def test_the_reference_and_every_tracker_give_pythons_events(site, streams, host, options):
-    trackers = [*TRACKERS, handcue.MediaPipe(480, 640), handcue.AppleVision(640, 480, True)]
-    model = load_model("default")
-    streams = streams + [replayed(rough(t, seed), model) for seed, t in enumerate(trackers)]
+    trackers = [handcue.MediaPipe(480, 640), handcue.AppleVision(640, 480, True), *TRACKERS]
+    seeded = list(enumerate(trackers))[: None if host == "node" else 3]
+    streams = streams + [replayed(rough(t, seed), load_model("default")) for seed, t in seeded]
     assert_as_python(replay(host, site, streams, **options), streams)
+
+
+def test_waking_pointing_and_presses_are_as_in_python(cli, site):
+    choices = "--wake", "open_palm", "--pointing", "--only", "press,deny,four,wave,pinch"
+    cli("export", "-o", site / "kiosk.onnx", "--reference", site / "kiosk.json", *choices)
+    streams = json.loads((site / "kiosk.json").read_text())["streams"]
+    assert any(frame["both"] for frame in streams[-1]["frames"])
+    take = perform(["wave", "open_palm", "deny", "wave", *[None] * 12, "wave"]).recording
+    options = {"wake": "open_palm", "pointing": True, "only": choices[-1].split(",")}
+    streams.append(replayed(take, load_model("default"), **options))
+    assert_as_python(replay("node", site, streams, "kiosk.onnx"), streams)
 
 
 def test_an_export_keeps_its_model_choices_and_tracker(cli, site):
@@ -68,9 +90,9 @@ def test_an_export_keeps_its_model_choices_and_tracker(cli, site):
     choices = "--only", *only, "--sensitivity", 0.9, "--tracker", site / "glove.json"
     cli("export", "-o", site / "own.onnx", "--model", model, *choices)
     take = perform([None, "two", None, "circle"], glove).recording
-    streams = [replayed(take, load_model(model), only, 0.9) | {"tracker": None}]
+    streams = [replayed(take, load_model(model), only=only, sensitivity=0.9) | {"tracker": None}]
     assert_as_python(replay("node", site, streams, "own.onnx"), streams)
-    streams = [replayed(take, load_model(model), ["two"], 0.2)]
+    streams = [replayed(take, load_model(model), only="two", sensitivity=0.2)]
     assert_as_python(
         replay("node", site, streams, "own.onnx", only="two", sensitivity=0.2), streams
     )
@@ -90,13 +112,14 @@ def test_mediapipes_flickering_labels_name_hands_as_in_python(site, mirrored):
     for joints, time in zip(right.joints, right.times.tolist(), strict=True):
         seen = [(joints, 1), (joints * (-1, 1, 1) + (0.7, 0, 0), -1)][: 1 + (time % 9 > 1)]
         seen = [(j, side * rng.uniform(-0.4, 1)) for j, side in seen if rng.random() > 0.05]
+        seen += [(right.joints[0] * 0.6, 0.9), (right.joints[9] * 0.8, -0.9)][: int(time) % 3]
         seen = seen[:: rng.choice([1, -1])]
         labels = [("Right" if (vote > 0) != mirrored else "Left", vote) for _, vote in seen]
         result = {
             "landmarks": [[dict(zip("xyz", p, strict=True)) for p in j.tolist()] for j, _ in seen],
             "handedness": [[{"categoryName": n, "score": (1 + abs(v)) / 2}] for n, v in labels],
         }
-        named = identities.assign(seen, time)
+        named = identities.assign(seen, time, 720 / 1280)
         events = [e for h in ("left", "right") for e in recognizer.update(named.get(h), time, h)]
         frames.append({"result": result, "time": time, "events": list(map(asdict, events))})
     flushed = list(map(asdict, recognizer.flush()))
@@ -124,6 +147,7 @@ BAD_INPUT = [
     ({"only": ["salute"]}, []),
     ({"only": []}, []),
     ({"sensitivity": 2}, []),
+    ({"wake": "press"}, []),
 ]
 
 

@@ -33,6 +33,7 @@ def test_a_camera_shows_the_skeleton_and_then_no_hand(live, data, mediapipe, tmp
         page.click("#use-camera")
         expect(page.locator("#timeline")).to_contain_text(re.compile("four|ok"))
         expect(page.locator("#skeleton")).to_have_attribute("data-hands", "right")
+        expect(page.locator("#controls")).to_contain_text("right: pinch")
         snap(page, "camera")
         # The hand is right of the middle in the video, so on the left in the mirror.
         middle_of_ink = """() => {

@@ -11,6 +11,7 @@ _MODULES = {
     "train": ("torch", "onnxscript", "safetensors"),
     "video": ("mediapipe", "av", "PIL"),
     "live": ("websockets", "pythonosc"),
+    "desktop": ("pynput", "screeninfo"),
     "plot": ("PIL", "av"),
 }
 _MEDIAPIPE_MACHINES = {("linux", "x86_64"), ("darwin", "arm64"), ("win32", "AMD64")}

@@ -62,6 +62,15 @@ test("confidences last while the hand does, and a flush lets time start again", 
   await assert.rejects(recognizer.update(null, 999), refusal(/has been closed/));
 });
 
+test("controls are there to read, however late", async () => {
+  const [eager, late] = [await Recognizer.load(bytes), await Recognizer.load(bytes)];
+  assert.equal(await late.controls(), null);
+  for (const { joints, time } of pose) await Promise.all([eager.update(joints, time), eager.controls()]);
+  await started(late);
+  assert.equal((await late.controls("right")).pointer.length, 2);
+  assert.deepEqual(await late.controls("right"), await eager.controls("right"));
+});
+
 test("milliseconds get one warning", async () => {
   const [recognizer, warn] = [await Recognizer.load(bytes), mock.method(console, "warn", () => {})];
   for (const { joints, time } of frames) await recognizer.update(joints, time * 1000);

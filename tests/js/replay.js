@@ -5,15 +5,20 @@ export async function replay(Recognizer, model, streams, { impatient, ...options
   const results = [];
   for (const { tracker, frames } of streams) {
     const recognizer = await Recognizer.load(model, { tracker, ...options });
-    const [events, began] = [[], performance.now()];
-    for (const { joints, time, hand, facing, result } of frames) {
+    const [events, controls, began] = [[], [], performance.now()];
+    for (const { joints, time, hand, facing, result, both } of frames) {
       const asked = result
         ? recognizer.updateMediaPipe(result, time)
         : recognizer.update(joints, time, hand, facing);
       events.push(impatient ? asked : await asked);
+      if (both !== undefined) controls.push(recognizer.controls(hand), recognizer.controls("both"));
     }
     events.push(recognizer.flush());
-    results.push({ events: await Promise.all(events), seconds: (performance.now() - began) / 1000 });
+    results.push({
+      events: await Promise.all(events),
+      controls: await Promise.all(controls),
+      seconds: (performance.now() - began) / 1000,
+    });
     await recognizer.close();
   }
   return results;

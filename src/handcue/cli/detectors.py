@@ -23,9 +23,16 @@ class Chosen:
 
 def open_detector(name: str, args: argparse.Namespace, dataset: Dataset | None = None) -> Chosen:
     if name not in BUNDLED and Path(name).is_file() and is_baseline(Path(name)):
-        if args.only is not None or args.gestures or args.sensitivity != 0.5:
+        if (
+            args.only is not None
+            or args.gestures
+            or args.sensitivity != 0.5
+            or args.wake
+            or args.pointing
+        ):
             raise InputError(
-                f"{name}: a published method takes no --only, --gestures or --sensitivity"
+                f"{name}: a published method takes no --only, --gestures or --sensitivity, "
+                "and cannot wake or point"
             )
         require_extra("train", "a published method")
         from handcue.baselines.baseline import Baseline
@@ -36,9 +43,8 @@ def open_detector(name: str, args: argparse.Namespace, dataset: Dataset | None =
     gestures = Gestures.load(args.gestures) if args.gestures else Gestures()
     if only is None and dataset and not gestures:
         only = labels_asked_for(dataset, model)
-    detector = partial(
-        detect, model=model, gestures=gestures, only=only, sensitivity=args.sensitivity
-    )
+    choices = {"sensitivity": args.sensitivity, "wake": args.wake, "pointing": args.pointing}
+    detector = partial(detect, model=model, gestures=gestures, only=only, **choices)
     return Chosen(
         detector, model.info.labels, (*model.info.poses, *filter(gestures.is_pose, gestures))
     )

@@ -8,9 +8,11 @@ from handcue.cli import options
 from handcue.cli.console import say
 from handcue.errors import InputError
 from handcue.formats.atomic import write_atomically
+from handcue.formats.hands.tracker_file import open_tracker
 from handcue.formats.outputs import Kind
 from handcue.gestures.model import load_model
-from handcue.gestures.recognizer import Recognizer
+from handcue.gestures.selection import select
+from handcue.gestures.taught.gestures import Gestures
 from handcue.hand.trackers import CAMERAS, SpatialTracker
 
 
@@ -47,11 +49,11 @@ def run(args: argparse.Namespace) -> None:
             raise InputError(f"{args.reference}: is also the output; choose another name")
         options.check_output(args.reference, [], Kind.REFERENCE)
     model = load_model(args.model)
-    chosen = Recognizer(model, args.tracker, only=args.only, sensitivity=args.sensitivity)
-    assert isinstance(chosen.tracker, SpatialTracker)
-    choices = chosen.labels, args.sensitivity
-    content = exported(model, Path(args.model).stem, *choices, chosen.tracker)
+    chosen = select(model, Gestures(), args.only, args.sensitivity, args.wake, args.pointing)
+    tracker = open_tracker(args.tracker)
+    assert isinstance(tracker, SpatialTracker)
+    content = exported(model, Path(args.model).stem, chosen, tracker)
     write_atomically(args.output, content)
     say(f"{args.output}: {len(content) / 1e6:.1f} MB, for {', '.join(chosen.labels)}")
     if args.reference:
-        write_atomically(args.reference, json.dumps(reference(model, *choices)).encode())
+        write_atomically(args.reference, json.dumps(reference(model, chosen)).encode())

@@ -98,6 +98,12 @@ def add_model_options(parser: argparse.ArgumentParser, several: bool = False) ->
         metavar="0..1",
         help="higher finds more, and fires more by accident (default 0.5)",
     )
+    parser.add_argument(
+        "--wake", metavar="LABEL", help="fire nothing until this, such as open_palm"
+    )
+    parser.add_argument(
+        "--pointing", action="store_true", help="a hand that points or presses fires no movement"
+    )
 
 
 def add_dataset_options(parser: argparse.ArgumentParser) -> None:

@@ -1,12 +1,14 @@
 """The exported file: the tick graph, and a description with all that a host must know."""
 
+import base64
 import json
-from collections.abc import Sequence
 from typing import Any
 
 from handcue.errors import LARGEST
-from handcue.gestures import clock
+from handcue.gestures import clock, event_filter
+from handcue.gestures.controls import UNREAD_FRAMES, controls_file
 from handcue.gestures.model import Model
+from handcue.gestures.selection import Selection
 from handcue.graph.tick import tick_graph
 from handcue.hand.recording import MAX_GAP_S
 from handcue.hand.skeleton import HANDS
@@ -17,16 +19,17 @@ from handcue.video import identity
 FORMAT_VERSION = 1
 
 
-def exported(
-    model: Model, name: str, only: Sequence[str], sensitivity: float, tracker: SpatialTracker
-) -> bytes:
+def exported(model: Model, name: str, chosen: Selection, tracker: SpatialTracker) -> bytes:
     """`tracker` is the one that a host takes unless it is told another."""
     about = {
         "version": FORMAT_VERSION,
         "model": name,
         "labels": {hand: model.info.labels_for(hand) for hand in HANDS},
-        "only": only,
-        "sensitivity": sensitivity,
+        "poses": sorted(chosen.poses),
+        "only": chosen.labels,
+        "sensitivity": chosen.sensitivity,
+        "wake": chosen.wake,
+        "pointing": chosen.pointing,
         "rate": model.info.rate,
         "absent_ticks": model.info.absent_ticks,
         "state": {
@@ -41,11 +44,15 @@ def exported(
             "shortest_step_s": clock.SHORTEST_STEP_S,
             "remembered_s": clock.REMEMBERED_S,
             "largest": LARGEST,
+            "idle_s": event_filter.IDLE_S,
+            "gone_s": event_filter.GONE_S,
+            "unread_frames": UNREAD_FRAMES,
         },
         "identity": identity.SETTINGS._asdict(),
         "tracker": tracker.name,
         "trackers": {t.name: _table(t) for t in (*TRACKERS.values(), tracker)},
         "cameras": {camera.name: {"up": camera.up} for camera in CAMERAS.values()},
+        "controls": base64.b64encode(controls_file()).decode(),
     }
     # Browsers' and Unity's runtimes hide metadata, so it is also the last line of the file.
     return tick_graph(model.network).to_bytes({EXPORT_KEY: f"\n{json.dumps(about)}\n"})

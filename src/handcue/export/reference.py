@@ -1,6 +1,5 @@
 """Synthetic streams with Python's results, by which another host can prove itself."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -12,6 +11,7 @@ from handcue.gestures.model import Model
 from handcue.gestures.motion import clocked
 from handcue.gestures.recognizer import Recognizer
 from handcue.gestures.runners import TickRunner
+from handcue.gestures.selection import Selection
 from handcue.graph.settings import FRAME_SHAPE
 from handcue.hand.recording import Recording
 from handcue.hand.skeleton import Hand
@@ -22,35 +22,45 @@ _TICKS_SHOWN = 3
 _EPOCH_S = 1.8e9
 
 
-def reference(model: Model, only: Sequence[str], sensitivity: float) -> dict[str, Any]:
+def reference(model: Model, chosen: Selection) -> dict[str, Any]:
     """Each stream needs one more of a host's duties than the one before."""
-    shown = [label for label in only if label in GESTURES] or list(GESTURES)
-    script = np.resize(shown, 18)[::3].tolist()
+    shown = [label for label in chosen.spotted if label in GESTURES] or list(GESTURES)
+    script = (
+        [label for label in (chosen.wake,) if label in GESTURES]
+        + np.resize(shown, 15)[::3].tolist()
+        + ["ok"]
+    )
     webxr, camera = TRACKERS["webxr"], MediaPipe(1280, 720, mirrored=True)
     streams = {
         "one hand": _performed(script, webxr, "right", 0),
         "a left hand at a mirrored camera": _performed(script, camera, "left", 1),
         "lost, frozen and recentred": _disturbed(_performed(script * 2, webxr, "right", 2)),
         "two hands, with facing, on an epoch clock": _together(
-            _performed(script, webxr, "left", 3), _performed(script * 2, webxr, "right", 4)
+            _performed(script, webxr, "left", 3), _performed(script * 2, webxr, "right", 3)
         ),
     }
+    options = {name: getattr(chosen, name) for name in ("sensitivity", "wake", "pointing")}
+    options["only"] = chosen.labels
     return {
         "version": FORMAT_VERSION,
-        "ticks": _first_ticks(streams["one hand"], model, only, sensitivity),
+        "ticks": _first_ticks(streams["one hand"], model, chosen),
         "streams": [
-            {"name": name, **replayed(recording, model, only, sensitivity)}
+            {"name": name, **replayed(recording, model, controls=True, **options)}
             for name, recording in streams.items()
         ],
     }
 
 
 def replayed(
-    recording: Recording, model: Model, only: Sequence[str] | None = None, sensitivity: float = 0.5
+    recording: Recording, model: Model, controls: bool = False, **options: Any
 ) -> dict[str, Any]:
-    """A recording's tracker and frames, each frame's events, and those of the flush."""
+    """A recording's tracker and frames, each frame's events, and those of the flush.
+
+    With `controls`, each frame also has those of its hand and of both. The rest are as for
+    `Recognizer`.
+    """
     tracker, frames = recording.tracker, []
-    recognizer = Recognizer(model, tracker, only=only, sensitivity=sensitivity)
+    recognizer = Recognizer(model, tracker, **options)
     for row, joints in enumerate(recording.joints):
         tracked = np.isfinite(joints[list(tracker.canonical_joints)]).all()
         faces = recording.facing is not None and np.isfinite(recording.facing[row]).all()
@@ -60,17 +70,20 @@ def replayed(
             "hand": str(recording.hand[row]),
             "facing": np.asarray(recording.facing)[row].tolist() if faces else None,
         }
-        frames.append(frame | {"events": list(map(asdict, recognizer.update(**frame)))})
+        frame["events"] = list(map(asdict, recognizer.update(**frame)))
+        for key, hand in (("controls", frame["hand"]), ("both", "both")) * controls:
+            frame[key] = (read := recognizer.controls(hand)) and asdict(read)
+        frames.append(frame)
     named = {"name": tracker.name, **asdict(tracker)} if isinstance(tracker, Camera) else None
     flushed = list(map(asdict, recognizer.flush()))
     return {"tracker": named or tracker.name, "frames": frames, "flush": flushed}
 
 
-def _first_ticks(
-    recording: Recording, model: Model, only: Sequence[str], sensitivity: float
-) -> list[dict[str, Any]]:
+def _first_ticks(recording: Recording, model: Model, chosen: Selection) -> list[dict[str, Any]]:
     constants = tracker_inputs(recording.tracker, "right")
-    constants["sensitivity"] = sensitivity_input(model.info.labels, only, sensitivity)
+    constants["sensitivity"] = sensitivity_input(
+        model.info.labels, chosen.spotted, chosen.sensitivity
+    )
     runner, ticks = TickRunner(model, constants), []
     run = clocked(recording, "right", model.info.rate, may_jump=True)[0]
     for first in range(0, 2 * _TICKS_SHOWN, 2):
@@ -107,7 +120,7 @@ def _disturbed(take: Recording) -> Recording:
 
 def _together(*takes: Recording) -> Recording:
     """The first hand's frames stop early, with no word that it is lost."""
-    takes = (takes[0].between(0, takes[0].duration - 1.5), *takes[1:])
+    takes = (takes[0].between(0, takes[0].duration - 1), *takes[1:])
     joints, times, hands = (
         np.concatenate([getattr(take, part) for take in takes])
         for part in ("joints", "times", "hand")

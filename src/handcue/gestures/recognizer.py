@@ -109,6 +109,9 @@ class Recognizer:
     @overload
     def controls(self, hand: Literal["both"]) -> PairControls | None: ...
 
+    @overload
+    def controls(self, hand: str) -> Controls | PairControls | None: ...
+
     def controls(self, hand: str = "right") -> Controls | PairControls | None:
         """The pointer and press at this hand's latest frame; None while the hand is lost.
 

@@ -24,7 +24,7 @@ class Selection:
 
     @property
     def presses(self) -> bool:
-        """Whether the controls give events. A model's or taught gesture's own `press` comes first."""
+        """Whether the controls give events. A gesture of that name comes first."""
         return PRESS in self.labels and PRESS not in self.spotted
 
 

@@ -21,6 +21,17 @@ from handcue.live.stream import Stream
 from handcue.live.studio_session import Handler, Message, StudioSession
 
 MAX_MESSAGE_BYTES = 2**20
+_FRAME_FIELDS = {
+    "type",
+    "tracker",
+    "time",
+    "hand",
+    "joints",
+    "facing",
+    "width",
+    "height",
+    "mirrored",
+}
 _MAX_TEXT = 2**16
 _RATE, _BURST = 1000, 5000
 _BINARY, _COSTLY = 10, 50  # the frames that a binary message, and any other, counts as
@@ -33,6 +44,7 @@ class Client:
         self._studio = StudioSession(hub, shared, self._stream, self._outbox, connection)
         self._handlers: dict[str, Handler] = self._studio.handlers()
         self._handlers |= {"ping": self._ping, "flush": self._flush, "subscribe": self._subscribe}
+        self._handlers["controls"] = self._controls
         self._allowance = float(_BURST)
         self._counted_at = time.monotonic()
         self._warned_at = 0.0
@@ -50,6 +62,7 @@ class Client:
             pass
         finally:
             self._hub.subscribers.discard(self._outbox)
+            self._hub.control_readers.discard(self._outbox)
             self._hub.studios.discard(self._outbox)
             await self._studio.stop({})
 
@@ -71,7 +84,9 @@ class Client:
             self._frame(message)
             return 1
         if not isinstance(kind, str) or kind not in self._handlers:
-            raise InputError(f"unknown type {kind!r:.40}; send frame, subscribe, flush or ping")
+            raise InputError(
+                f"unknown type {kind!r:.40}; send frame, subscribe, controls, flush or ping"
+            )
         await self._handlers[kind](message)
         self._outbox.send("done", request=kind)
         return 1 if kind == "ping" else _COSTLY
@@ -91,6 +106,11 @@ class Client:
     def _frame(self, message: Message) -> None:
         if missing := [key for key in ("tracker", "time", "joints") if key not in message]:
             raise InputError(f'a frame needs "{missing[0]}"')
+        if unknown := message.keys() - _FRAME_FIELDS:
+            raise InputError(
+                f"a frame has no field {min(unknown)!r:.40}; each person needs a connection of "
+                f"their own, and the fields are {', '.join(sorted(_FRAME_FIELDS))}"
+            )
         hand, facing = checked_hand(message.get("hand", "right")), message.get("facing")
         tracker = _tracker_of(message)
         joints, facing = _joints_of(message["joints"], tracker), _point_of(facing)
@@ -107,6 +127,9 @@ class Client:
 
     async def _subscribe(self, message: Message) -> None:
         self._hub.subscribers.add(self._outbox)
+
+    async def _controls(self, message: Message) -> None:
+        self._hub.control_readers.add(self._outbox)
 
 
 def _tracker_of(message: Message) -> Tracker:

@@ -9,6 +9,7 @@ from typing import Any
 
 from handcue.errors import InputError
 from handcue.extras import has_extra
+from handcue.gestures.controls import Controls, PairControls
 from handcue.gestures.model import load_model
 from handcue.gestures.recognizer import Recognizer
 from handcue.gestures.taught.gestures import Gestures
@@ -16,6 +17,8 @@ from handcue.hand.event import Event
 from handcue.hand.trackers import Tracker
 from handcue.live.outbox import Outbox
 
+ControlOutput = Callable[[int, str, Controls | PairControls | None, bool], None]
+"""Takes the source's number, a hand or "both", its controls, and whether the source is awake."""
 _WATCH_PERIOD_S = 0.3
 
 
@@ -27,23 +30,39 @@ class Hub:
         only: list[str] | None = None,
         sensitivity: float = 0.5,
         hand_model: Path | None = None,
+        wake: str | None = None,
+        pointing: bool = False,
     ) -> None:
-        self._model, self._only, self._sensitivity = load_model(model), only, sensitivity
+        self._model, self._only = load_model(model), only
+        self._choices: dict[str, Any] = {
+            "sensitivity": sensitivity,
+            "wake": wake,
+            "pointing": pointing,
+        }
         self.file, self.hand_model = file, hand_model
         self._seen_revision = self._revision()
         self.gestures = self._prepared(self._stored())
         self.recognizer("webxr")  # so that a wrong option shows now
-        self.outputs: list[Callable[[Event], None]] = []
+        self.outputs: list[Callable[[Event], object]] = []
+        self.control_outputs: list[ControlOutput] = []
         self.subscribers: set[Outbox] = set()
+        self.control_readers: set[Outbox] = set()
         self.studios: set[Outbox] = set()
         self.cameras = 0
         self.has_source = False
         self._changing = asyncio.Lock()
 
     def recognizer(self, tracker: str | Tracker) -> Recognizer:
-        return Recognizer(
-            self._model, tracker, self.gestures, self._only, sensitivity=self._sensitivity
-        )
+        return Recognizer(self._model, tracker, self.gestures, self._only, **self._choices)
+
+    def let_fire(self, labels: Iterable[str]) -> None:
+        """Switches on those of these labels that are optional."""
+        firing = self.recognizer("webxr").labels
+        if silent := [label for label in labels if label not in firing]:
+            if self._only is not None:
+                raise InputError(f"{silent[0]!r:.40} would never fire, since --only leaves it out")
+            self._only = [*firing, *silent]
+            self.recognizer("webxr")
 
     def publish(self, events: Iterable[Event], source: int, owner: Outbox | None) -> None:
         for event in events:
@@ -53,6 +72,24 @@ class Hub:
                 outbox.send_text(text)
             for output in self.outputs:
                 output(event)
+
+    def readers_of_controls(self, owner: Outbox | None) -> set[Outbox]:
+        return self.control_readers and self.control_readers & {*self.subscribers, owner}
+
+    def publish_controls(
+        self,
+        hand: str,
+        controls: Controls | PairControls | None,
+        awake: bool,
+        time: float,
+        source: int,
+        owner: Outbox | None,
+    ) -> None:
+        fields = {"hand": hand, "controls": controls and asdict(controls), "awake": awake}
+        for outbox in self.readers_of_controls(owner):
+            outbox.send("controls", **fields, time=time, source=source)
+        for output in self.control_outputs:
+            output(source, hand, controls, awake)
 
     def state(self) -> dict[str, Any]:
         gestures = self.gestures
@@ -104,6 +141,8 @@ class Hub:
     def _usable(self, gestures: Gestures) -> Gestures:
         if self._only_with(gestures) == []:
             raise InputError("that is the last gesture that --only names")
+        if (wake := self._choices["wake"]) in self.gestures and wake not in gestures:
+            raise InputError("that is the gesture that --wake names")
         return self._prepared(gestures)
 
     def _adopt(self, gestures: Gestures) -> None:

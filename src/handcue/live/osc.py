@@ -1,4 +1,4 @@
-"""Events as OSC messages."""
+"""Events and controls as OSC messages."""
 
 import contextlib
 import socket
@@ -6,6 +6,7 @@ import socket
 from pythonosc.udp_client import SimpleUDPClient
 
 from handcue.errors import InputError
+from handcue.gestures.controls import Controls, PairControls
 from handcue.hand.event import Event
 
 
@@ -22,5 +23,19 @@ class OscOut:
     def __call__(self, event: Event) -> None:
         values: list[str | float] = [event.label, event.hand, event.confidence]
         values += [] if event.end is None else [event.end - event.start]
+        self._send(event.phase, values)
+
+    def controls(
+        self, source: int, hand: str, now: Controls | PairControls | None, awake: bool
+    ) -> None:
+        if isinstance(now, Controls):
+            press = now.pinch, int(now.pressed), *now.drag, now.twist
+            self._send("controls", [hand, *now.pointer, *press, int(awake)])
+        elif now:
+            self._send("both", [now.scale, *now.drag, now.twist])
+        else:
+            self._send("gone", [hand])
+
+    def _send(self, name: str, values: list[str | float]) -> None:
         with contextlib.suppress(OSError):  # a receiver that is away must not stop the others
-            self._client.send_message(f"/handcue/{event.phase}", values)
+            self._client.send_message(f"/handcue/{name}", values)

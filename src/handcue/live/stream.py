@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from handcue.gestures.recognizer import Recognizer
 from handcue.hand.recording import Recording
-from handcue.hand.skeleton import Floats, Hand
+from handcue.hand.skeleton import HANDS, Floats, Hand
 from handcue.hand.trackers import Camera, Tracker, to_canonical
 from handcue.live.hub import Hub
 from handcue.live.outbox import Outbox
@@ -27,6 +28,9 @@ class Stream:
         self._number = next(_NUMBERS) if owner else 0
         self._recognizer: Recognizer | None = None
         self._gestures, self._shown_at = hub.gestures, -np.inf
+        self._controlling: set[str] = set()
+        """The hands, and "both", whose latest published controls were not None."""
+        self._time, self._awake = 0.0, True
         self._kept: list[tuple[Floats, float, Hand]] | None = None
 
     def update(
@@ -46,6 +50,8 @@ class Stream:
             self._recognizer, self._gestures = recognizer, hub.gestures
         if events:
             hub.publish(events, self._number, self._owner)
+        if hub.control_outputs or hub.readers_of_controls(self._owner):
+            self._publish_controls(recognizer, float(time), hand)
         if self._kept is not None and joints is not None and len(self._kept) < _MAX_KEPT_FRAMES:
             self._kept.append((np.asarray(joints, float), float(time), hand))
 
@@ -65,13 +71,29 @@ class Stream:
             for label, value in self._recognizer.confidences(hand).items():
                 confidences[label] = max(round(value, 2), confidences.get(label, 0))
         view = {"time": time, "hands": drawn, "aspect": aspect, "confidences": confidences}
+        controls = {hand: self._recognizer.controls(hand) for hand in drawn}
+        view["controls"] = {hand: asdict(own) for hand, own in controls.items() if own}
+        view["awake"] = self._recognizer.awake
         for outbox in [self._owner] if self._owner else self._hub.studios:
             outbox.send("view", source=self._number, **view)
 
     def flush(self) -> None:
         if self._recognizer:
             self._hub.publish(self._recognizer.flush(), self._number, self._owner)
+            self._publish_controls(self._recognizer, self._time, None)
         self._recognizer, self._kept = None, None if self._kept is None else []
+
+    def _publish_controls(self, recognizer: Recognizer, time: float, own: Hand | None) -> None:
+        """Those of the frame's own hand and of both. Any that have ended are given once as None."""
+        woke, self._awake, self._time = recognizer.awake != self._awake, recognizer.awake, time
+        for hand in (*HANDS, "both"):
+            controls = recognizer.controls(hand)
+            news = hand in (own, "both") if controls else hand in self._controlling
+            if news or (woke and hand == own):
+                (self._controlling.add if controls else self._controlling.discard)(hand)
+                self._hub.publish_controls(
+                    hand, controls, self._awake, time, self._number, self._owner
+                )
 
     def start_keeping(self) -> None:
         self._kept = []

@@ -13,7 +13,8 @@ from handcue.formats.bodies.landmarks import HANDS_SHAPE, Landmarks
 from handcue.formats.hands.sides import kept_rows, named_hands
 from handcue.hand.recording import Recording
 from handcue.hand.skeleton import HANDS, Floats
-from handcue.video.landmarker import Landmarker, as_array
+from handcue.hand.trackers import MediaPipe
+from handcue.video.landmarker import Landmarker, as_array, hands_of
 from handcue.video.movie import WHOLE, Picture, Viewing, read_movie
 from handcue.video.tracking import HandTracker, Sighting
 
@@ -55,21 +56,22 @@ def read_person(
     """The body and hands of one person. Each hand goes to the wrist that it is nearest."""
     frames, times, bodies, hands = _frames(path, viewing), [], [], []
     with (
-        HandTracker(hand_model, mirrored) as tracker,
+        closing(Landmarker("hand", hand_model)) as landmarker,
         closing(Landmarker("pose", pose_model)) as poses,
     ):
         for time, picture in frames:
-            sighting = tracker.track(picture, time)
+            seen = hands_of(landmarker.detect(picture, time), mirrored)
             people = poses.detect(picture, time).pose_landmarks
             body = as_array(people[0])[_BODY_POINTS] if people else np.full((8, 3), np.nan)
             # The pose model takes every picture to be unmirrored.
             bodies.append(body[np.arange(8) ^ 1] if mirrored else body)
-            hands.append(by_wrist(_both(sighting), bodies[-1]))
+            hands.append(by_wrist(_by_label(seen), bodies[-1]))
             times.append(time)
     if np.isnan(bodies).all():
         raise InputError(f"{path}: no person is seen in it")
+    camera = MediaPipe(picture.shape[1], picture.shape[0], mirrored)
     return Landmarks(
-        np.array(times), np.array(bodies, np.float32), np.array(hands, np.float32), sighting.tracker
+        np.array(times), np.array(bodies, np.float32), np.array(hands, np.float32), camera
     )
 
 
@@ -80,6 +82,12 @@ def by_wrist(hands: Floats, body: Floats) -> Floats:
     gaps = [np.linalg.norm(own[:, 0, :2] - body[4:6, :2], axis=1) for own in (hands, hands[::-1])]
     swap = int(np.fmin(gaps[1], reach).sum() < np.fmin(gaps[0], reach).sum() - 0.2 * reach)
     return np.where(gaps[swap][:, None, None] < reach, hands[::-1] if swap else hands, np.nan)
+
+
+def _by_label(seen: list[tuple[Floats, float]]) -> Floats:
+    """The left hand and the right, where there are up to two."""
+    padded = [*seen, *[(np.full(HANDS_SHAPE[1:], np.nan), 0.0)] * (len(HANDS) - len(seen))]
+    return np.array([joints for joints, _ in sorted(padded, key=lambda hand: hand[1])])
 
 
 def _both(sighting: Sighting) -> Floats:

@@ -46,7 +46,9 @@ def model_file(kind: str, given: Path | None = None) -> Path:
 class Landmarker:
     """Follows one video. Close it when done."""
 
-    def __init__(self, kind: Literal["hand", "pose"], model: Path | None = None) -> None:
+    def __init__(
+        self, kind: Literal["hand", "pose"], model: Path | None = None, most_hands: int = 2
+    ) -> None:
         require_extra("video", "video input")
         require_private_mediapipe()
         path = model_file(kind, model)
@@ -55,7 +57,7 @@ class Landmarker:
         self._milliseconds = -1
         try:
             with _quiet():
-                self._task = _task(kind, content)
+                self._task = _task(kind, content, most_hands)
                 # Its models load, and announce themselves, on the first picture.
                 self.detect(np.zeros((64, 96, 3), np.uint8), 0)
         except (ImportError, OSError) as error:
@@ -73,18 +75,28 @@ class Landmarker:
         self._task.close()
 
 
-def _task(kind: str, content: bytes) -> Any:
+def _task(kind: str, content: bytes, most_hands: int) -> Any:
     from mediapipe.tasks.python import BaseOptions, vision
 
     model, mode = BaseOptions(model_asset_buffer=content), vision.RunningMode.VIDEO
     if kind == "hand":
-        options = vision.HandLandmarkerOptions(model, mode, num_hands=2)
+        options = vision.HandLandmarkerOptions(model, mode, num_hands=most_hands)
         return vision.HandLandmarker.create_from_options(options)
     return vision.PoseLandmarker.create_from_options(vision.PoseLandmarkerOptions(model, mode))
 
 
 def as_array(landmarks: Any) -> Floats:
     return np.array([(point.x, point.y, point.z) for point in landmarks])
+
+
+def hands_of(result: Any, mirrored: bool) -> list[tuple[Floats, float]]:
+    """Each hand's landmarks, and its label from -1, surely left, to 1."""
+    # In this release of MediaPipe the label is true of a picture that is not mirrored.
+    labels = (label for label, *_ in result.handedness)
+    votes = (
+        (2 * c.score - 1) * (-1 if (c.category_name == "Right") == mirrored else 1) for c in labels
+    )
+    return list(zip(map(as_array, result.hand_landmarks), votes, strict=True))
 
 
 @contextmanager

@@ -14,10 +14,11 @@ from handcue.extras import require_extra
 from handcue.hand.skeleton import HANDS, Floats, Hand
 from handcue.hand.trackers import MediaPipe
 from handcue.video.identity import Identities
-from handcue.video.landmarker import Landmarker, as_array
+from handcue.video.landmarker import Landmarker, hands_of
 from handcue.video.movie import Picture
 
 _PERMISSION_S = 20
+_MOST_HANDS = 4  # the user's two, and two that came first; each one in view takes its own time
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,10 @@ class Sighting:
 
 
 class HandTracker:
-    """Finds the hands in the RGB pictures of one video. Use it in a `with` block."""
+    """Finds one user's hands in the RGB pictures of one video. Use it in a `with` block."""
 
     def __init__(self, model: str | Path | None = None, mirrored: bool = False) -> None:
-        self._landmarker = Landmarker("hand", Path(model) if model else None)
+        self._landmarker = Landmarker("hand", Path(model) if model else None, _MOST_HANDS)
         self._mirrored, self._identities = mirrored, Identities()
 
     def __enter__(self) -> Self:
@@ -49,12 +50,8 @@ class HandTracker:
     def track(self, picture: Picture, time: float) -> Sighting:
         if np.shape(picture)[2:] != (3,) or getattr(picture, "dtype", None) != np.uint8:
             raise InputError("a picture must be a uint8 array of shape (height, width, 3)")
-        result, hands = self._landmarker.detect(picture, time), []
-        for landmarks, (label, *_) in zip(result.hand_landmarks, result.handedness, strict=True):
-            # In this release of MediaPipe the label is true of a picture that is not mirrored.
-            is_right = (label.category_name == "Right") != self._mirrored
-            hands.append((as_array(landmarks), (2 * label.score - 1) * (1 if is_right else -1)))
-        named = self._identities.assign(hands, time)
+        hands = hands_of(self._landmarker.detect(picture, time), self._mirrored)
+        named = self._identities.assign(hands, time, picture.shape[0] / picture.shape[1])
         tracker = MediaPipe(picture.shape[1], picture.shape[0], self._mirrored)
         return Sighting(time, tracker, {hand: named.get(hand) for hand in HANDS})
 

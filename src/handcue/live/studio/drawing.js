@@ -47,6 +47,20 @@ export function drawHand(context, joints, centre, scale) {
   }
 }
 
+// A ring that closes with the pinch and fills at a press, with a line back to where that began.
+export function drawPointer(context, { pointer, pinch, pressed, drag }) {
+  const { width, height } = context.canvas;
+  const [x, y] = [pointer[0] * width, pointer[1] * height];
+  context.strokeStyle = context.fillStyle = "#fff";
+  context.lineWidth = Math.max(height / 250, 2);
+  context.beginPath();
+  context.arc(x, y, (height / 60) * (2 - pinch), 0, 2 * Math.PI);
+  if (pressed) context.fill();
+  context.moveTo(x, y);
+  context.lineTo(x - drag[0] * width, y - drag[1] * height);
+  context.stroke();
+}
+
 export function bounds(points) {
   const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
   const [left, right, low, high] = [xs, ys].flatMap((v) => [Math.min(...v), Math.max(...v)]);

@@ -1,9 +1,15 @@
 // What is shown of a stream: its skeleton, its confidences and its events.
 
-import { $, bounds, cleared, drawHand, element } from "./drawing.js";
+import { $, bounds, cleared, drawHand, drawPointer, element } from "./drawing.js";
 
 const TIMELINE_S = 20;
 const ROOM_HEIGHT_M = 0.45;
+
+function described({ pinch, pressed, drag, twist }) {
+  if (!pressed) return `pinch ${pinch.toFixed(1)}`;
+  const degrees = Math.round((180 * twist) / Math.PI);
+  return `pressed, drag ${drag.map((part) => part.toFixed(2)).join(" ")}, twist ${degrees}°`;
+}
 
 export class Stage {
   #bars = new Map();
@@ -32,7 +38,7 @@ export class Stage {
     $("notice").children[1].textContent = text;
   }
 
-  show({ time, hands, aspect, confidences }) {
+  show({ time, hands, aspect, confidences, controls = {}, awake = true }) {
     const canvas = $("skeleton");
     const context = cleared(canvas);
     const all = Object.values(hands);
@@ -48,6 +54,11 @@ export class Stage {
         drawHand(context, joints, this.#follow(all.flat()), canvas.height / ROOM_HEIGHT_M);
       }
     }
+    for (const own of Object.values(controls)) drawPointer(context, own);
+    $("controls").textContent = [
+      ...(awake ? [] : ["Asleep until the waking gesture"]),
+      ...Object.entries(controls).map(([hand, own]) => `${hand}: ${described(own)}`),
+    ].join("\n");
     for (const [label, bar] of this.#bars) {
       bar.style.setProperty("--level", `${100 * (confidences[label] ?? 0)}%`);
     }

@@ -1,0 +1,2 @@
+export const element = (/** @type {string} */ selector) =>
+  /** @type {HTMLElement} */ (document.querySelector(selector));

@@ -1,0 +1,236 @@
+"""The pointer, the press, waking and pointing, on the synthetic hand."""
+
+from dataclasses import astuple
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+from support import CAMERA, SCRIPT, assert_same_events, started, stream
+
+import handcue
+from handcue.gestures.controls import UNREAD_FRAMES
+from handcue.hand.palm import palm_centre
+from handcue.hand.synthetic import perform
+from handcue.hand.trackers import TRACKERS, Camera, resolve_tracker, to_canonical
+
+FPS = 30
+EVERY_TRACKER = [*TRACKERS, CAMERA, handcue.MediaPipe(480, 640), handcue.AppleVision(640, 480)]
+
+
+def pose(label):
+    act = perform([label], variety=0)
+    joints = to_canonical(
+        act.recording.between(act.spans[0].end - 0.3, 99).joints[0], TRACKERS["webxr"]
+    )
+    return joints - palm_centre(joints)
+
+
+OPEN, SHUT, FIST = map(pose, ("open_palm", "ok", "fist"))
+MIRROR = (-1, 1, 1)
+
+
+def held(joints, seconds=0.5, to=(0, 0), start=(0, 0), turn=0):
+    """Eased from one place to another, in metres right and up, and turned clockwise."""
+    done = (1 - np.cos(np.linspace(0, np.pi, round(seconds * FPS))))[:, None] / 2
+    turned = joints @ Rotation.from_euler("z", -turn * done).as_matrix().mT
+    return turned + np.pad(start + done * np.subtract(to, start), ((0, 0), (0, 1)))[:, None]
+
+
+def take_of(*parts, tracker="webxr", hand="right", noise=2e-4):
+    """For a camera, a metre is a picture's width."""
+    tracker, joints = resolve_tracker(tracker), np.concatenate(parts)
+    joints = np.random.default_rng(0).normal(joints, noise) @ np.linalg.inv(tracker.axes)
+    tracked = np.repeat(joints[:, :1], tracker.joint_count, axis=1)
+    tracked[:, tracker.canonical_joints] = joints
+    tracked += (0.5, 0.5, 0) if isinstance(tracker, Camera) else (0.3, 1.2, -0.4)
+    facing = np.tile(np.array([0, 0, -1]) @ np.linalg.inv(tracker.axes), (len(joints), 1))
+    return handcue.Recording(tracked, np.arange(len(joints)) / FPS, tracker, hand, facing)
+
+
+def read(take, recognizer=None):
+    recognizer, controls = recognizer or handcue.Recognizer(tracker=take.tracker), []
+    for frame in zip(take.joints, take.times, take.hand, take.facing, strict=True):
+        recognizer.update(*frame)
+        controls.append(recognizer.controls(frame[2]))
+    return controls
+
+
+@pytest.mark.parametrize("hand", ["left", "right"])
+@pytest.mark.parametrize("tracker", EVERY_TRACKER, ids=str)
+def test_right_down_and_clockwise_are_the_users(tracker, hand):
+    opened, shut = (joints * (MIRROR if hand == "left" else 1) for joints in (OPEN, SHUT))
+    moved = held(shut, 1, (0.08, -0.04), turn=0.6)
+    parts = held(opened), held(shut), moved, moved[-1:].repeat(40, 0)
+    controls = read(take_of(*parts, tracker=tracker, hand=hand))
+    first, pressed, last = controls[14], controls[29], controls[-1]
+    assert (first.pressed, first.pinch, first.drag, first.twist) == (False, 0, (0, 0), 0)
+    assert first.pointer == pytest.approx((0.5, 0.5), abs=0.03)
+    assert (pressed.pressed, pressed.pinch) == (True, 1)
+    assert pressed.pointer == pytest.approx(first.pointer, abs=0.003)
+    assert last.drag == pytest.approx((0.2, 0.16), rel=0.2)
+    assert last.pointer == pytest.approx(np.add(first.pointer, last.drag), abs=0.005)
+    assert last.twist == pytest.approx(0.6, abs=0.08)
+
+
+def test_a_headsets_user_may_face_any_way():
+    take = take_of(held(OPEN), held(OPEN, 1, (0.1, 0)))
+    about = Rotation.from_euler("y", 2).as_matrix()
+    turned = handcue.Recording(take.joints @ about, take.times, "webxr", facing=take.facing @ about)
+    assert read(turned)[-1].pointer == pytest.approx(read(take)[-1].pointer, abs=1e-3)
+
+
+@pytest.mark.parametrize("size", [0.25, 1, 2.5])
+def test_a_near_or_far_hand_reaches_both_edges_inside_the_picture(size):
+    reach = min(0.25 * size, 0.37)
+    out, back = held(OPEN * size, 1, (reach, 0)), held(OPEN * size, 2, (-reach, 0), (reach, 0))
+    across = [controls.pointer[0] for controls in read(take_of(out, back, tracker=CAMERA))]
+    assert (max(across), across[-1]) == pytest.approx((1, 0), abs=0.01)
+
+
+def test_a_camera_starts_the_pointer_where_the_hand_is():
+    controls = read(take_of(held(OPEN, start=(-0.2, 0.1), to=(-0.2, 0.1)), tracker=CAMERA))
+    assert controls[0].pointer == pytest.approx((0.21, 0.25), abs=0.01)
+
+
+def test_the_pointer_is_steady_at_rest_and_prompt_on_the_move():
+    still = [controls.pointer for controls in read(take_of(held(OPEN, 3), noise=1e-3))]
+    assert 1920 * np.std(still[30:], axis=0).max() < 1  # unsmoothed, it is over 2
+    path = held(OPEN, 0.7, (0.18, 0))
+    across = [controls.pointer[0] for controls in read(take_of(path))]
+    halfway = np.interp(0.5 + 0.09 / 0.4, across, np.arange(len(path)) / FPS)
+    assert 0 < halfway - (len(path) - 1) / FPS / 2 < 0.06
+
+
+@pytest.mark.parametrize("tracker", ["webxr", CAMERA])
+def test_a_press_lasts_as_long_as_the_fingers_touch(tracker):
+    drags = [held(SHUT, 1, (x, 0), (-x, 0)) for x in (0.1, -0.1) * 5]
+    drags[2][9], drags[4][3:9] = OPEN, np.nan  # one bad frame, and a short dropout
+    there = (-0.1, 0)
+    parts = held(OPEN, 1, there, there), held(SHUT, 0.5, there, there), *drags
+    take = take_of(*parts, held(OPEN, 1, there, there), tracker=tracker)
+    press, release = events = handcue.detect(take, only="press")
+    assert (press.label, press.time, release.time) == (
+        "press",
+        *[pytest.approx(t, abs=0.07) for t in (1, 11.5)],
+    )
+    assert_same_events(stream(take, only="press"), events)
+    assert "press" not in started(handcue.detect(take))
+
+
+@pytest.mark.parametrize("tracker", ["webxr", CAMERA])
+def test_a_fist_is_no_press_and_ends_one(tracker):
+    controls = read(take_of(held(FIST), held(SHUT), held(FIST), tracker=tracker))
+    assert [controls[n].pressed for n in (14, 29, 44)] == [False, True, False]
+    assert controls[14].pinch < 0.3
+
+
+def test_fingers_that_part_a_little_stay_pressed_and_do_not_press():
+    ajar = SHUT.copy()
+    away = SHUT[3] - SHUT[8]
+    ajar[4] = SHUT[8] + 0.03 * away / np.linalg.norm(away)
+    controls = read(take_of(held(ajar), held(SHUT), held(ajar)))
+    assert [controls[n].pressed for n in (14, 29, 44)] == [False, True, True]
+    assert 0.6 < controls[14].pinch < 1
+
+
+def test_a_lost_hand_has_no_controls_and_lets_go():
+    recognizer = handcue.Recognizer(only="press")
+    assert recognizer.controls() is None
+    read(take_of(held(SHUT)), recognizer)
+    assert recognizer.confidences() == {"press": 1}
+    (release,) = recognizer.update(None, 2)
+    assert (release.phase, release.end, recognizer.controls()) == ("end", 14 / FPS, None)
+    assert recognizer.flush() == []
+    read(take_of(held(SHUT)), recognizer)
+    assert [event.phase for event in recognizer.flush()] == ["end"]
+    with pytest.raises(handcue.InputError, match="hand must be"):
+        recognizer.controls("middle")
+
+
+@pytest.mark.parametrize("tracker", ["webxr", handcue.MediaPipe(1280, 720)])
+def test_two_pressing_hands_scale_twist_and_drag(tracker):
+    ends = {"right": ((0.1, 0), (0.16, -0.16)), "left": ((-0.1, 0), (-0.16, 0.08))}
+    recognizer, seen, takes = handcue.Recognizer(tracker=tracker), [], []
+    for hand, (start, end) in ends.items():
+        opened, shut = (joints * (MIRROR if hand == "left" else 1) for joints in (OPEN, SHUT))
+        parts = [
+            held(shut if hand == "left" else opened, 1, start, start),
+            held(shut, 1, start, start),
+        ]
+        parts += held(shut, 1, end, start), held(shut, 1, end, end), held(opened, 1, end, end)
+        takes.append(take_of(*parts, tracker=tracker, hand=hand))
+    for row in range(len(takes[0])):
+        for take in takes:
+            read(take.select(slice(row, row + 1)), recognizer)
+        seen.append(recognizer.controls("both"))
+    assert seen[29] is seen[-1] is None
+    assert np.hstack(astuple(seen[59])) == pytest.approx((1, 0, 0, 0), abs=0.01)
+    assert np.hstack(astuple(seen[119])) == pytest.approx((2, 0, 0.16, 0.64), abs=0.04)
+
+
+def test_reading_changes_nothing_and_unread_frames_are_limited():
+    take = perform([*SCRIPT, "ok"]).recording
+    take = take.between(0, take.duration - 1.2)
+    eager, late = handcue.Recognizer(), handcue.Recognizer()
+    for frame in zip(take.joints, take.times, strict=True):
+        assert eager.update(*frame) == late.update(*frame)
+        eager.controls()
+    assert late.controls() == eager.controls() == late.controls()
+    assert late.controls().pressed
+    for row in range(2 * UNREAD_FRAMES):
+        late.update(take.joints[-1] + 1e-4 * (row % 2), 99 + row / 1000)
+    assert late.controls().pressed
+
+
+def test_pointing_silences_the_movements_of_a_hand_that_points_or_presses():
+    take = perform(
+        ["deny", None, "swipe_left", None, "pinch", None, "two", None, "wave"], variety=0
+    )
+    assert started(handcue.detect(take.recording)) == [span.label for span in take.spans]
+    events = handcue.detect(take.recording, pointing=True)
+    assert [event.label for event in events] == ["swipe_left"] * 2 + ["two"] * 2 + ["wave"] * 2
+    assert_same_events(stream(take.recording, pointing=True), events)
+
+
+def woken(*steps, **options):
+    """A step is a label, or the seconds for which the hand rests, or if negative is gone."""
+    parts, resting = [], None
+    for step in steps:
+        if isinstance(step, str):
+            parts.append(perform([step], variety=0).recording.joints)
+            resting = parts[-1][-1]
+        else:
+            parts.append(
+                np.random.default_rng(0).normal(resting, 2e-4, (abs(step) * FPS, 25, 3))
+                * (step > 0)
+            )
+    joints = np.concatenate(parts)
+    return started(
+        stream(handcue.Recording(joints, np.arange(len(joints)) / FPS, "webxr"), **options)
+    )
+
+
+def test_nothing_fires_until_it_is_woken_and_it_sleeps_again():
+    assert woken("wave", "open_palm", "wave", "two", wake="open_palm") == ["wave", "two"]
+    for pause, fires in ((6, True), (11, False), (-2, True), (-5, False)):
+        assert woken("open_palm", pause, "wave", wake="open_palm") == ["wave"] * fires
+    assert woken("open_palm", 6, "wave", 6, "two", wake="open_palm") == ["wave", "two"]
+    assert woken("two", "two", wake="two") == ["two"]
+    assert woken("ok", "open_palm", "ok", wake="open_palm", only="press") == ["press"]
+
+
+def test_the_app_can_ask_whether_it_is_awake():
+    recognizer = handcue.Recognizer(wake="open_palm")
+    assert handcue.Recognizer().awake and not recognizer.awake
+    read(take_of(held(OPEN, 1.5), hand="right"), recognizer)
+    assert recognizer.awake and "open_palm" not in {*recognizer.labels, *recognizer.confidences()}
+    assert recognizer.flush() == [] and not recognizer.awake
+    with pytest.raises(handcue.InputError, match="no gesture 'palm'"):
+        handcue.Recognizer(wake="palm")
+
+
+def test_a_taught_gesture_can_wake_and_may_be_called_press():
+    examples = [perform(["two"], seed=seed, variety=0).recording for seed in range(3)]
+    gestures = handcue.teach({"press": examples})
+    assert woken("ok", "two", gestures=gestures, only="press") == ["press"]
+    assert woken("wave", "two", "wave", gestures=gestures, wake="press") == ["wave"]

@@ -1,0 +1,98 @@
+"""Following one user among a camera's hands."""
+
+import numpy as np
+import pytest
+from support import CAMERA, started
+
+import handcue
+from handcue.hand.synthetic import perform
+from handcue.video.identity import Identities
+
+HAND = perform(["open_palm"], CAMERA, variety=0).recording.joints[30]
+HAND = HAND - HAND.mean(0)
+
+
+def person(x, size=1, side=1, there=(0, 99), moves=(0, 0)):
+    def at(time):
+        sway = 0.06 * size * np.sin(6 * np.clip(time, *moves))
+        return [(HAND * size * (side, 1, 1) + (x + sway, 0.5, 0), 0.9 * side)] * (
+            there[0] <= time < there[1]
+        )
+
+    return at
+
+
+def followed(*people, seconds=6):
+    """Each change of who is named what, as (time, {hand: the person's number})."""
+    identities, changes = Identities(), []
+    for time in np.arange(0, seconds, 1 / 30).tolist():
+        seen = {number: hand for number, at in enumerate(people) for hand in at(time)}
+        named = identities.assign(list(seen.values()), time, 720 / 1280)
+        now = {side: n for side, joints in named.items() for n in seen if seen[n][0] is joints}
+        changes += [(round(time, 1), now)] * (not changes or changes[-1][1] != now)
+    return changes
+
+
+def names(*people, **options):
+    return [now for _, now in followed(*people, **options) if now]
+
+
+@pytest.mark.parametrize(
+    "newcomer", [{"size": 1.4}, {"moves": (1, 9)}, {"size": 0.6, "moves": (1, 9)}]
+)
+@pytest.mark.parametrize("first", [1, 2])
+def test_a_nearer_or_moving_hand_takes_over_from_still_ones(first, newcomer):
+    still = [person(0.1), person(0.35, side=-1)][:first]
+    assert names(*still, person(0.8, there=(1, 9), **newcomer))[-1] == {"right": first}
+
+
+def test_a_change_of_user_is_a_loss_of_the_hand():
+    changes = followed(person(0.1), person(0.8, 1.4, there=(1, 9)))
+    assert changes == [(0, {"right": 0}), (1, {}), (1.4, {"right": 1})]
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_an_active_user_is_kept_and_gets_no_hand_of_anothers(side):
+    others = person(0.1, 1.5, side, (1, 9), (1, 9)), person(0.9, 0.6, side, (1, 9), (1, 9))
+    assert names(person(0.5, moves=(0, 9)), *others) == [{"right": 0}]
+
+
+def test_someone_much_nearer_takes_over_from_an_active_passer_by():
+    far, near = person(0.1, 0.4, moves=(0, 9)), person(0.7, 1, there=(1, 9), moves=(1, 9))
+    assert names(far, near) == [{"right": 0}, {"right": 1}]
+
+
+def test_a_user_who_pauses_is_kept_longer_against_a_far_hand():
+    user, far = person(0.5, moves=(0, 1)), person(0.1, 0.5, there=(0.5, 99), moves=(0, 99))
+    assert 8 < followed(user, far, seconds=12)[-1][0] < 10
+
+
+def test_a_lone_hand_is_followed_however_small():
+    assert names(person(0.5, 0.05)) == [{"right": 0}]
+    assert names(person(0.5, there=(0, 2)), person(0.1, 0.2)) == [{"right": 0}, {"right": 1}]
+
+
+def test_the_users_second_hand_joins_the_first():
+    second = person(0.3, 1.1, -1, there=(1, 9))
+    assert names(person(0.6), second) == [{"right": 0}, {"right": 0, "left": 1}]
+
+
+def test_two_filmed_bystanders_hide_no_gesture(data, mediapipe):
+    from web import pictures_of
+
+    from handcue.video import HandTracker
+
+    hands = [
+        picture[40:330, 260:490] for picture in pictures_of(data / "samples" / "one_hand.mp4", 80)
+    ]
+    small, found = hands[0][::3, ::3].repeat(2, 0).repeat(2, 1), []
+    recognizer = handcue.Recognizer(tracker=handcue.MediaPipe(640, 360))
+    with HandTracker() as tracker:
+        for frame, hand in enumerate([None] * 15 + hands[40:]):
+            picture = np.full((360, 640, 3), 120, np.uint8)
+            picture[30:224, 10:164], picture[30:224, 470:624] = small, small[:, ::-1]
+            picture[40:330, 205:435] = 120 if hand is None else hand
+            for side, joints in tracker.track(picture, frame / 30).hands.items():
+                assert frame != 14 or joints is not None  # both bystanders were seen first
+                found += recognizer.update(joints, frame / 30, side)
+    assert (started(found), found[0].hand) == (["ok"], "right")

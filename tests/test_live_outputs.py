@@ -1,0 +1,133 @@
+"""`handcue live` for other programs: printed lines, controls, and a window's keys and mouse."""
+
+import json
+import re
+import shutil
+import socket
+import subprocess
+import time
+
+import pytest
+from test_live import ask, client, play
+
+import handcue
+from handcue.hand.synthetic import perform
+
+OscMessage = pytest.importorskip("pythonosc.osc_message").OscMessage
+
+
+@pytest.fixture
+def window(tmp_path, monkeypatch):
+    """Waits for a pattern among the events that an X window has received."""
+    pytest.importorskip("screeninfo", reason='needs the "desktop" extra')
+    if not (shutil.which("Xvfb") and shutil.which("xev")):
+        pytest.skip("needs Xvfb and xev")
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "800x600x24"]
+    display = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+    monkeypatch.setenv("DISPLAY", f":{display.stdout.readline().strip()}")
+    with (log := tmp_path / "xev.log").open("w") as file:
+        watcher = subprocess.Popen(
+            ["stdbuf", "-oL", "xev", "-geometry", "800x600+0+0", "-bw", "0"], stdout=file
+        )
+
+    def received(pattern):
+        for _ in range(400):
+            if found := re.search(pattern, log.read_text(), re.DOTALL):
+                return found
+            time.sleep(0.05)
+        raise AssertionError(log.read_text()[-2000:])
+
+    received("MapNotify")
+    yield received
+    for process in (watcher, display):
+        process.terminate()
+        process.wait()
+
+
+def test_a_replayed_swipe_presses_keys_in_a_real_window(window, live, tmp_path):
+    handcue.write(perform(["swipe_left", "fist"], variety=0).recording, tmp_path / "take.hands")
+    live("--replay", tmp_path / "take.hands", "--key", "swipe_left=Right", "--key", "fist=ctrl+s")
+    keys = window(r"(?s)KeyPress.*Control_L.*KeyRelease.*KeyRelease.*?Control_L")[0]
+    assert "synthetic YES" not in keys
+    assert re.findall(r"Key(\w+) event.*?keysym \w+, (\w+)", keys, re.DOTALL)[:6] == [
+        *[("Press", "Right"), ("Release", "Right")],
+        *[("Press", "Control_L"), ("Press", "s"), ("Release", "s"), ("Release", "Control_L")],
+    ]
+
+
+def test_a_pinch_holds_the_mouse_button_until_its_hand_has_gone(window, live):
+    take = perform(["ok"], variety=0).recording
+    with client(live("--mouse")) as link:
+        play(link, take.between(0, take.duration - 1.2))
+        ask(link, "controls")
+        play(link, take.between(take.duration - 1.2, take.duration - 1.1))
+        x, y = ask(link, "ping")[-2]["controls"]["pointer"]
+        window("ButtonPress")
+    left, top = window(r"ButtonRelease.*?root:\((\d+),(\d+)\)").groups()
+    assert (int(left), int(top)) == pytest.approx((799 * x, 599 * y), abs=1)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--key salute=a", "no label 'salute'"),
+        ("--key ok=banana", "no key is called 'banana'"),
+        ("--key ok=a --only two", "--only leaves it out"),
+        ("--osc-controls", "also needs --osc"),
+    ],
+)
+def test_a_wrong_output_is_named_before_the_server_starts(window, live, words, cause):
+    with pytest.raises(AssertionError, match=f"handcue: .*{cause}"):
+        live(*words.split())
+
+
+def test_keys_without_a_display_get_one_line(live, monkeypatch):
+    pytest.importorskip("screeninfo", reason='needs the "desktop" extra')
+    monkeypatch.setenv("PYNPUT_BACKEND", "xorg")
+    monkeypatch.delenv("DISPLAY", raising=False)
+    with pytest.raises(AssertionError, match="handcue: --key and --mouse need a desktop"):
+        live("--key", "ok=a")
+
+
+def test_events_are_printed_as_they_happen_until_the_reader_leaves(live):
+    server, take = live("--print"), perform(["ok"]).recording
+    with client(server) as link:
+        play(link, take)
+        heard = ask(link, "flush")[0]
+        assert json.loads(server.stdout.readline()) | {"type": "event", "source": 1} == heard
+        with server.stdout:
+            server.stdout = None
+        play(link, take)
+        assert server.wait(20) == 0
+
+
+def test_controls_go_only_to_those_who_ask(live):
+    take = perform(["open_palm", "ok"], variety=0).recording
+    with socket.socket(type=socket.SOCK_DGRAM) as osc:
+        osc.bind(("127.0.0.1", 0))
+        osc.settimeout(5)
+        server = live(
+            "--wake", "open_palm", "--osc-controls", "--osc", f"127.0.0.1:{osc.getsockname()[1]}"
+        )
+        with client(server) as sender, client(server) as reader, client(server) as aloof:
+            for link, request in ((reader, "subscribe"), (reader, "controls"), (aloof, "controls")):
+                ask(link, request)
+            play(sender, take)
+            assert [m.get("label") for m in ask(sender, "flush")] == ["ok", "ok", None]
+            told = [message for message in ask(reader, "ping") if message["type"] == "controls"]
+            assert len(ask(aloof, "ping")) == 1
+        first = OscMessage(osc.recv(1024))
+    assert (len(told), told[-1]["controls"]) == (len(take) + 1, None)
+    assert [message["awake"] for message in (told[0], told[-2])] == [False, True]
+    assert any(message["controls"]["pressed"] for message in told[:-1])
+    assert (first.address, first.params) == (
+        "/handcue/controls",
+        ["right", 0.5, 0.5, pytest.approx(told[0]["controls"]["pinch"]), 0, 0, 0, 0, 0],
+    )
+
+
+def test_a_frame_with_an_unknown_field_is_refused(live):
+    with client(live()) as link:
+        play(link, perform(["ok"]).recording.select(slice(1)), person=2)
+        messages = ask(link, "ping")
+    assert "no field 'person'" in messages[0]["message"]
