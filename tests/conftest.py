@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from handcue.cli import main
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # each core already has a process of tests
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.register_profile("thorough", deadline=None, database=None, max_examples=600)
 settings.load_profile("seeded")

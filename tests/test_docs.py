@@ -12,7 +12,8 @@ from handcue.cli import build_parser
 from handcue.hand.synthetic import perform
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("src/handcue/models/*.md")]
+PAGES = [ROOT / folder / "README.md" for folder in (".", "js", "examples")]
+PAGES += [*ROOT.glob("docs/*.md"), *ROOT.glob("src/handcue/models/*.md")]
 TEXTS = {page: page.read_text("utf-8") for page in sorted(PAGES)}
 
 

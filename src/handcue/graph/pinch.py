@@ -32,7 +32,7 @@ _FIST_CM, _NO_FIST_CM = 9.0, 10.3  # from the wrist to the index finger's tip
 _TOUCH_CM = 1.6  # a tracker that measures depth is believed, if the thumb is also...
 _AT_THE_TIP_CM = 1.5  # ...this much nearer to the index finger's tip than to its middle joint
 _HANGING = 0.8  # the sine of a filmed hand's droop, beyond which it only hangs at its owner's side
-_SURE_LOG_ODDS = 0.5
+_SURE_LOG_ODDS = 1.2
 _POINTING_CM = 3.5  # that the index finger reaches beyond the middle and ring fingers
 
 
