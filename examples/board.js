@@ -25,8 +25,9 @@ function point(hand, controls) {
   ring.classList.toggle("pressed", controls.pressed);
   const under = document.elementFromPoint(x, y);
   if (controls.pressed && !pressedOn.has(hand)) {
+    // A second hand joins in to zoom, wherever its ring happens to be.
+    if (under instanceof HTMLButtonElement && !pressedOn.size) under.click();
     pressedOn.set(hand, under);
-    if (under instanceof HTMLButtonElement) under.click();
   }
   return under;
 }
