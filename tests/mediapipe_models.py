@@ -51,7 +51,8 @@ if __name__ == "__main__":
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "-d", scratch]
-        subprocess.run([*download, "mediapipe==0.10.21"], check=True)
+        # It is only unpacked, so it need not suit this Python.
+        subprocess.run([*download, "--python-version", "3.12", "mediapipe==0.10.21"], check=True)
         with zipfile.ZipFile(next(Path(scratch).iterdir())) as wheel:
             for task, members in TASKS.items():
                 with zipfile.ZipFile(folder / task, "w") as archive:
