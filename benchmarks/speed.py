@@ -47,6 +47,11 @@ recognizer, frames = handcue.Recognizer(gestures="20.gestures"), numpy.load("10.
 for n in range(int(sys.argv[1])):
     recognizer.update(frames[n % 300], n / 90)
 """
+ONE_MORE = """
+import shutil, sys, handcue.cli
+shutil.copy("200.gestures", "201.gestures")
+sys.exit(handcue.cli.main("teach 0 10.npy --fps 30 -o 201.gestures".split()))
+"""
 
 
 def best(action, repeat=3):
@@ -150,6 +155,14 @@ def teaching(data):
     row(
         "`teach`, one more into a file of 20",
         command("teach", "x", "10.npy", "--fps", 30, "-o", "20.gestures"),
+    )
+    handcue.Gestures(workloads.many_taught(200, 10)).save("200.gestures")
+    opening = best(lambda: handcue.Recognizer(gestures="200.gestures"))
+    row(
+        "200 gestures of ten: `Gestures.load`, a `Recognizer` from the file, `teach` one more",
+        f"{best(lambda: handcue.Gestures.load('200.gestures')):.2f} s",
+        f"{opening:.2f} s",
+        python("-c", ONE_MORE),
     )
 
 

@@ -1,31 +1,51 @@
-"""Taught gestures on recorded people, beside plain nearest-neighbour time warping.
+"""Taught gestures on sets that the embedding never saw, beside plain time warping.
 
-    python benchmarks/teaching.py DATA
+    python benchmarks/teaching.py DATA FOLDER
 
-The plain method matches whole examples. It runs on the joints, and on the hidden state of the
-`shrec22` network, which has seen none of these people. It gets the threshold that is best in
-hindsight on the webcam streams, which flatters it.
+FOLDER keeps a stand-in for the `default` embedding, which is trained first if it is missing. Plain
+time warping gets the threshold that is best in hindsight, which flatters it.
 """
 
 import argparse
-import functools
+import subprocess
+import sys
 import warnings
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from plain_dtw import plain_events
 
 import handcue
-from handcue.gestures.model import load_model
-from handcue.gestures.motion import motion_runs
+from handcue.gestures.taught.embedding import Embedding
 from handcue.training.corpus.recorded import clip_set, conversation, webcam_prompts
 
 EXAMPLE_S, EARLY_S, PROMPT_S = 2.5, 0.4, 3.0
-QUIET_S = 1.5
+COUNTS, ROUNDS, TAUGHT = range(1, 6), 12, 10
+SPEAKER = "c"
+LEFT_OUT = ("nvgesture", "leap", "webcam", "oil", f"conversation/{SPEAKER}")
 
 
-def taught_events(examples):
-    gestures = handcue.Gestures(examples)
+def unseen_signs(signs):
+    """A quarter of the words, each with all its variants."""
+    words = sorted({sign.gesture.partition(".")[0] for sign in signs})[::4]
+    return [sign for sign in signs if sign.gesture.partition(".")[0] in words]
+
+
+def stand_in(data, folder, signs):
+    path = folder / "stand-in.embedding"
+    if not path.exists():
+        folder.mkdir(exist_ok=True)
+        left_out = ",".join([*LEFT_OUT, *sorted({f"wlasl/{sign.gesture}" for sign in signs})])
+        command = ["train", data, "--everyday", "--embedding", "--leave-out", left_out, "-o", path]
+        command += ["--from", "open"]  # `default` has seen every set
+        subprocess.run([sys.executable, "-m", "handcue", *command], check=True)
+    return Embedding(path)
+
+
+def taught_events(embedding, examples):
+    gestures = handcue.Gestures(examples, embedding=embedding)
 
     def events(recording):
         found = handcue.detect(recording, gestures=gestures, only=list(gestures))
@@ -34,60 +54,36 @@ def taught_events(examples):
     return events
 
 
-def joints_of(motion):
-    return (motion * np.append(np.ones(21), 0.3)[:, None]).reshape(len(motion), -1)
+def best_in_hindsight(distances, gain):
+    return max(np.quantile(distances, np.linspace(0, 1, 41)), key=gain)
 
 
-def embedding_of(motion):
-    """What the network's last block takes in, which is the newest row of its history."""
-    model = load_model("shrec22")
-    state, rows = model.initial_state, []
-    for first in range(0, len(motion), 32):
-        chunk = motion[first : first + 32]
-        _, state = model.run(chunk, np.zeros((len(chunk), 1), np.float32), state)
-        rows.append(state[1][-len(motion[first : first + 32]) :])
-    return np.concatenate(rows)
+def on_clips(method, clips, count):
+    """Found, wrong and stray, with each example and each tested clip by another person."""
+    people = defaultdict(lambda: defaultdict(list))
+    for clip in clips:
+        people[clip.gesture][clip.person].append(clip.recording)
+    names = sorted(name for name, own in people.items() if len(own) > max(COUNTS))
+    rng, results = np.random.default_rng(0), []
+    for _ in range(ROUNDS):
+        takes = {}
+        for name in rng.permutation(names)[: 2 * TAUGHT].tolist():
+            theirs = [own[rng.integers(len(own))] for own in people[name].values()]
+            takes[name] = [theirs[index] for index in rng.permutation(len(theirs))]
+        taught = list(takes)[:TAUGHT]
+        events = method({name: takes[name][:count] for name in taught})
+        for name, own in takes.items():
+            results += [(name * (name in taught), events(r)) for r in own[max(COUNTS) :][:2]]
 
+    def figures(threshold):
+        fired = [(name, [e[1] for e in own if e[2] <= threshold]) for name, own in results]
+        found = [labels[:1] == [name] for name, labels in fired if name]
+        wrong = [any(label != name for label in labels) for name, labels in fired if name]
+        stray = [bool(labels) for name, labels in fired if not name]
+        return np.mean(found), np.mean(wrong), np.mean(stray)
 
-@functools.cache
-def described(recording, describe):
-    runs = (run for hand in recording.hands for run in motion_runs(recording, hand, 20))
-    return [(run.times, describe(motion)) for run, motion in runs if len(motion) > 3]
-
-
-def plain_events(describe, examples):
-    """The best match in each neighbourhood, with its distance, to be thresholded later."""
-    named = [
-        (n, run[1])
-        for n, own in examples.items()
-        for r in own
-        for run in described(r, describe)[:1]
-    ]
-    cells = np.concatenate([np.pad(template, ((2, 0), (0, 0))) for _, template in named])
-    lengths = np.array([len(template) for _, template in named])
-    ends = np.cumsum(lengths + 2) - 1
-
-    def events(recording):
-        found = []
-        for times, features in described(recording, describe):
-            squares = (features**2).sum(1)[:, None] - 2 * features @ cells.T + (cells**2).sum(1)
-            paths, distances = np.full(len(cells), np.inf), []
-            for costs in np.sqrt(squares.clip(0)):
-                paths[ends - lengths], paths[ends - lengths - 1] = 0, np.inf
-                paths[2:] = costs[2:] + np.min(
-                    [paths[2:], paths[1:-1], paths[:-2] + costs[1:-1]], 0
-                )
-                distances.append(paths[ends] / lengths)
-            best, reach = np.min(distances, 1), round(20 * QUIET_S)
-            for tick in np.flatnonzero(np.isfinite(best)):
-                if best[tick] == best[max(tick - reach, 0) : tick + reach].min():
-                    # A whole example ends well after its gesture, so the event is dated back.
-                    found.append(
-                        (times[tick] - 1, named[np.argmin(distances[tick])][0], best[tick])
-                    )
-        return sorted(found)
-
-    return events
+    distances = [event[2] for _, own in results for event in own]
+    return figures(best_in_hindsight(distances, lambda t: np.dot(figures(t), (1, -1, -0.5))))
 
 
 def webcam_trial(stream, count, method):
@@ -119,64 +115,48 @@ def counts(stream, events, used, threshold):
     return np.array([len(found), false, len(stream.spans) - len(used)])
 
 
-def report(name, method, streams, clips, talk):
-    for count in (1, 3):
-        trials = [webcam_trial(stream, count, method) for stream in streams]
+def on_streams(method, streams, talk, count):
+    """Found and false for each gesture asked for, and false triggers an hour in conversation."""
+    trials = [webcam_trial(stream, count, method) for stream in streams]
 
-        def tally(threshold, trials=trials):
-            return np.array(
-                [counts(s, *trial[1:], threshold) for s, trial in zip(streams, trials, strict=True)]
-            )
+    def tally(threshold):
+        pairs = zip(streams, trials, strict=True)
+        return sum(counts(stream, *trial[1:], threshold) for stream, trial in pairs)
 
-        options = np.quantile([e[2] for trial in trials for e in trial[1]], np.linspace(0, 1, 41))
-        threshold = max(options, key=lambda value, tally=tally: (tally(value) @ (1, -1, 0)).sum())
-        groups = {
-            "all": tally(threshold),
-            **{p: tally(threshold)[[s.person == p for s in streams]] for p in "ab"},
-        }
-        rates = (
-            f"{g} {t[:, 0].sum() / t[:, 2].sum():.3f} / {t[:, 1].sum() / t[:, 2].sum():.3f}"
-            for g, t in groups.items()
-        )
-        print(f"{name}: webcam from {count}, found / false:", ", ".join(rates), flush=True)
-    elsewhere = sum(
-        counts(other, events(other.recording), [], threshold)
-        for stream, (events, _, _) in zip(streams, trials, strict=True)
-        for other in streams
-        if other is not stream
-    )
-    print(
-        f"{name}: from 3, on the other streams:",
-        "{:.3f} / {:.3f}".format(*elsewhere[:2] / elsewhere[2]),
-    )
+    distances = [event[2] for trial in trials for event in trial[1]]
+    threshold = best_in_hindsight(distances, lambda value: tally(value) @ (1, -1, 0))
     # Each stream's gestures meet a fifth of the conversation.
     fired = sum(
         distance <= threshold
         for index, take in enumerate(talk)
         for _, _, distance in trials[index % len(trials)][0](take.recording)
     )
-    hours = sum(take.recording.duration for take in talk) / 3600
-    print(f"{name}: conversation, {fired / hours:.1f} false triggers an hour")
-    events = method({label: own[:3] for label, own in clips.items()})
-    right = sum(
-        [label for _, label, _ in events(own[3])][:1] == [name] for name, own in clips.items()
-    )
-    print(f"{name}: Leap, {right} of {len(clips)} first events right", flush=True)
+    found, false, asked = tally(threshold)
+    return found / asked, false / asked, 3600 * fired / sum(t.recording.duration for t in talk)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
+    parser.add_argument("folder", type=Path)
+    args = parser.parse_args()
     warnings.simplefilter("ignore", handcue.InputWarning)
-    clips = defaultdict(list)
-    for clip in clip_set("leap", data):
-        if not clip.gesture.startswith("C_swipe"):  # these take both hands
-            clips[clip.gesture].append(clip.recording)
-    sources = webcam_prompts(data), clips, list(conversation(data))
-    report("handcue", taught_events, *sources)
-    report("plain, joints", functools.partial(plain_events, joints_of), *sources)
-    report("plain, embedding", functools.partial(plain_events, embedding_of), *sources)
+    signs = unseen_signs(list(clip_set("wlasl", args.data)))
+    methods = partial(taught_events, stand_in(args.data, args.folder, signs)), plain_events
+    talk = [take for take in conversation(args.data) if take.person == SPEAKER]
+    streams, drivers = webcam_prompts(args.data), list(clip_set("nvgesture", args.data))
+    measures = {
+        "webcam streams: found, false, triggers an hour": partial(
+            on_streams, streams=streams, talk=talk
+        ),
+        "signs: found, wrong, stray": partial(on_clips, clips=signs),
+        "nvgesture: found, wrong, stray": partial(on_clips, clips=drivers),
+    }
+    for title, measure in measures.items():
+        print(f"\n{title}\n\n| examples | handcue | plain time warping |\n| --- | --- | --- |")
+        for count in COUNTS:
+            cells = (", ".join(f"{x:.2f}" for x in measure(m, count=count)) for m in methods)
+            print("|", count, "|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,9 @@ import polars as pl
 
 import handcue
 from handcue.hand.synthetic import GESTURES, perform
+from handcue.hand.synthetic.invented import act_out, family
+from handcue.hand.synthetic.performance import recorded
+from handcue.hand.synthetic.performer import Performer
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from rigs import bvh_text, landmarks  # noqa: F401
@@ -51,6 +54,16 @@ def taught(count):
         f"my {label}": [perform([label], seed=seed).recording for seed in range(3)]
         for label in labels
     }
+
+
+def many_taught(count, examples):
+    rng, taught = np.random.default_rng(0), {}
+    for number in range(count):
+        (gesture,), taught[str(number)] = family(rng, 1), []
+        for _ in range(examples):
+            act_out(gesture, performer := Performer(rng))
+            taught[str(number)].append(recorded(performer, "webxr", 30).recording)
+    return taught
 
 
 @contextmanager

@@ -69,7 +69,7 @@ export function checkedSelection(options, about) {
     wake = about.wake,
     pointing = about.pointing,
   } = options;
-  const known = [...new Set([...about.labels.right, ...about.labels.left])];
+  const known = [...new Set([...about.labels.right, ...about.labels.left])].filter(Boolean);
   const labels = [...new Set(typeof only === "string" ? [only] : (only ?? about.only))];
   checkLabels(labels.length ? labels : [""], [...new Set([...known, "press"])], "the model has no label");
   if (wake !== null) checkLabels([wake], known, "to wake it, the model has no gesture");

@@ -9,6 +9,8 @@ const NEWLINE = 10;
  * @typedef {object} About The file's description. See docs/graph.md.
  * @property {number} version
  * @property {Record<string, string[]>} labels
+ * @property {number} built_in
+ * @property {string[]} both
  * @property {string[]} only
  * @property {number} sensitivity
  * @property {string[]} poses
@@ -17,6 +19,7 @@ const NEWLINE = 10;
  * @property {string} controls
  * @property {number} rate
  * @property {number} absent_ticks
+ * @property {number} taught_absent_ticks
  * @property {Record<string, { shape: number[], cleared_by: number }>} state
  * @property {Record<string, number>} clock
  * @property {Record<string, number>} identity

@@ -9,12 +9,14 @@ export class EventFilter {
   #seenAt = -Infinity;
   /** For each open gesture that counts as activity, whether the app was told of it. @type {Map<string, boolean>} */
   #open = new Map();
+  #builtIn;
 
   /** @param {Selection} chosen @param {About} about */
   constructor(chosen, about) {
     this.chosen = chosen;
     this.about = about;
     this.awake = !chosen.wake;
+    this.#builtIn = Object.values(about.labels).flatMap((labels) => labels.slice(0, about.built_in));
   }
 
   /** @param {number} time @param {GestureEvent[]} events @param {Map<Hand, Controls>} hands */
@@ -22,7 +24,7 @@ export class EventFilter {
     const { idle_s, gone_s } = this.about.clock;
     if (this.chosen.wake && (time - this.#activeAt > idle_s || time - this.#seenAt > gone_s))
       this.awake = false;
-    const passed = events.filter((event) => this.#passes(event, hands.get(event.hand)));
+    const passed = events.filter((event) => this.#passes(event, hands.get(/** @type {Hand} */ (event.hand))));
     if (hands.size) this.#seenAt = time;
     if (this.#open.size || [...hands.values()].some((own) => own.steering)) this.#activeAt = time;
     return passed;
@@ -30,12 +32,12 @@ export class EventFilter {
 
   /** @param {GestureEvent} event @param {Controls | undefined} controls */
   #passes({ label, phase, hand, start, time }, controls) {
-    const { labels, spotted, wake, pointing } = this.chosen;
+    const { labels, wake, pointing } = this.chosen;
     const told = this.#open.get(`${hand} ${label}`);
     if (phase === "end") return this.#open.delete(`${hand} ${label}`) && told;
     const heldBack = this.about.poses.includes(label)
       ? start < this.#wokeAt
-      : pointing && controls?.steering && spotted.includes(label);
+      : pointing && controls?.steering && this.#builtIn.includes(label);
     const passes = this.awake && labels.includes(label) && !heldBack;
     if (label === wake && !this.awake) [this.awake, this.#wokeAt, this.#seenAt] = [true, time, time];
     if (passes || label === wake) {

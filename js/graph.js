@@ -23,7 +23,10 @@ export async function openGraph(bytes, about) {
     ["controls", "both"],
   );
   return {
-    tick: ticks.step,
+    tick(hand, zeroed, inputs) {
+      if (about.both.length) ticks.feeds[hand].other = ticks.feeds[otherHand(hand)].shared;
+      return ticks.step(hand, zeroed, inputs);
+    },
     frame(hand, zeroed, inputs) {
       const other = frames.feeds[otherHand(hand)];
       frames.feeds[hand].other = other.hand;

@@ -34,7 +34,8 @@ export interface Options {
 export interface GestureEvent {
   label: string;
   phase: "start" | "end";
-  hand: Hand;
+  /** "both" is for a taught gesture that takes both hands. */
+  hand: Hand | "both";
   /** When the gesture began, which is before it could be announced. The same in both phases. */
   start: number;
   /** When it ended; null in the start phase. */

@@ -121,8 +121,9 @@ export class Recognizer {
     const { hands, controller, filter } = this.#stream;
     const streams = HANDS.flatMap((hand) => hands.get(hand) ?? []);
     this.#stream = this.#newStream();
-    return this.#inTurn(() => {
-      const events = streams.flatMap((stream) => stream.close(stream.clock.time));
+    return this.#inTurn(async () => {
+      const events = [];
+      for (const stream of streams) events.push(...(await stream.close(stream.clock.time)));
       if (this.#chosen.presses) events.push(...controller.close());
       return filter?.step(-Infinity, events, new Map()) ?? events;
     });

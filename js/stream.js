@@ -39,6 +39,7 @@ export class HandStream {
     this.constants = {
       ...trackerInputs(tracker, hand),
       sensitivity: this.labels.map((label) => (only.includes(label) ? sensitivity : -1)),
+      ...(about.taught_absent_ticks && { side: hand === "right" ? [1, 0] : [0, 1] }),
     };
   }
 
@@ -61,21 +62,37 @@ export class HandStream {
         continue;
       }
       // Leaving may be how a swipe ends, so the network is told of it by ticks with no frames.
-      for (let count = step.jumped ? 0 : this.about.absent_ticks; count > 0; count--) {
-        this.#outputs = await this.graph.tick(this.hand, [], ABSENT);
-        this.#tick += 1 / this.about.rate;
-        events.push(...this.#changed(now, step.lastSeen));
-      }
-      events.push(...this.close(now, step.lastSeen));
+      const told = step.jumped ? 0 : this.about.absent_ticks;
+      events.push(...(await this.#absent(told, now, step.lastSeen)));
+      events.push(...(await this.close(now, step.lastSeen, told)));
       this.#warnOfLoneFrames();
     }
     return events;
   }
 
-  /** @param {number} now */
-  close(now, lastSeen = Infinity) {
-    const events = [...this.#starts.keys()].map((column) => this.#event(column, now, lastSeen));
+  /** Taught gestures are decided by a whole absence, of which `told` ticks have been run. @param {number} now */
+  async close(now, lastSeen = now, told = 0) {
+    const { built_in, taught_absent_ticks } = this.about;
+    const closeUpTo = (/** @type {number} */ limit) =>
+      [...this.#starts.keys()].flatMap((column) =>
+        column < limit ? this.#event(column, now, lastSeen) : [],
+      );
+    const events = closeUpTo(built_in);
+    if (this.#outputs)
+      events.push(...(await this.#absent(taught_absent_ticks - told, now, lastSeen, built_in)));
+    events.push(...closeUpTo(Infinity));
     this.#outputs = undefined;
+    return events;
+  }
+
+  /** @param {number} count @param {number} now @param {number} lastSeen */
+  async #absent(count, now, lastSeen, firstColumn = 0) {
+    const events = [];
+    for (; count > 0; count--) {
+      this.#outputs = await this.graph.tick(this.hand, [], ABSENT);
+      this.#tick += 1 / this.about.rate;
+      events.push(...this.#changed(now, lastSeen, firstColumn));
+    }
     return events;
   }
 
@@ -89,9 +106,9 @@ export class HandStream {
   }
 
   /** @param {number} now @param {number} lastSeen */
-  #changed(now, lastSeen) {
+  #changed(now, lastSeen, firstColumn = 0) {
     return this.labels.flatMap((_, column) =>
-      this.#outputs?.gestures[column] ? this.#event(column, now, lastSeen) : [],
+      column >= firstColumn && this.#outputs?.gestures[column] ? this.#event(column, now, lastSeen) : [],
     );
   }
 
@@ -107,7 +124,7 @@ export class HandStream {
     return {
       label: this.labels[column],
       phase: closes ? "end" : "start",
-      hand: this.hand,
+      hand: this.about.both.includes(this.labels[column]) ? "both" : this.hand,
       start,
       end,
       time,

@@ -3,6 +3,7 @@
 import json
 import re
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -138,3 +139,16 @@ def write_contest(folder, name, zipped=True):
         if not zipped:
             (folder / f"{split}_set.zip").unlink()
     return folder
+
+
+def both_hands(right, left):
+    """From two right hands' recordings. The second is put in a mirror."""
+    joints = np.stack([left.joints * (-1, 1, 1), right.joints], 1).reshape(-1, 25, 3)
+    return handcue.Recording(joints, right.times.repeat(2), "webxr", ["left", "right"] * len(right))
+
+
+def with_both_hands(label, seed, gap=0.3):
+    """Each hand makes the gesture as the other's mirror image, never nearer than `gap`."""
+    one = perform([label], seed=seed, variety=0).recording
+    one = replace(one, joints=one.joints - (one.joints[:, 9, 0].min() - gap / 2, 0, 0))
+    return both_hands(one, one)

@@ -23,10 +23,15 @@ def description(path):
 
 
 @pytest.mark.parametrize(
-    "model", [*BUNDLED, *sorted(STORED.glob("gesture-model-*"))], ids=lambda m: Path(m).stem
+    "words",
+    [
+        *(("--model", model) for model in (*BUNDLED, *sorted(STORED.glob("gesture-model-*")))),
+        ("--gestures", STORED / "taught-3.gestures"),
+    ],
+    ids=lambda words: Path(words[1]).stem,
 )
-def test_an_export_is_valid_onnx_that_unity_lists(cli, tmp_path, model):
-    cli("export", "-o", tmp_path / "app.onnx", "--model", model)
+def test_an_export_is_valid_onnx_that_unity_lists(cli, tmp_path, words):
+    cli("export", "-o", tmp_path / "app.onnx", *words)
     exported = onnx.load(tmp_path / "app.onnx")
     onnx.checker.check_model(exported, full_check=True)
     controls = onnx.load_from_string(
@@ -65,8 +70,9 @@ def test_the_npm_packages_models_are_current(cli, tmp_path, model):
     assert current, f"run: handcue export --model {model} -o js/{model}.onnx"
 
 
-def test_the_contract_names_every_tensor_and_field():
-    page, path = (ROOT / "docs" / "graph.md").read_text(), ROOT / "js" / "default.onnx"
+def test_the_contract_names_every_tensor_and_field(cli, tmp_path):
+    page, path = (ROOT / "docs" / "graph.md").read_text(), tmp_path / "app.onnx"
+    cli("export", "-o", path, "--gestures", STORED / "taught-3.gestures")
     graph, about = onnx.load(path).graph, description(path)
     controls = onnx.load_from_string(base64.b64decode(about["controls"])).graph
     tensors = [
@@ -88,7 +94,7 @@ def test_exporting_needs_no_pytorch(tmp_path):
         ("--sensitivity 2", "between 0 and 1"),
         ("--tracker mediapipe", "omit --tracker"),
         ("--reference app.onnx", "is also the output"),
-        (f"--gestures {STORED}/taught-1.gestures", "run only in Python"),
+        (f"--gestures {STORED}/take-1.hands", "not a gesture file"),
         (f"--model {STORED}/export-1.onnx", "an export, where a gesture model is needed"),
         (f"--model {STORED}/method-1.safetensors", "a published method"),
     ],

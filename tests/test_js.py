@@ -7,7 +7,7 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 from specimens import STORED
-from support import SCRIPT
+from support import SCRIPT, with_both_hands
 from web import ROOT, chromium, expected_events, replay, run, served
 
 import handcue
@@ -96,6 +96,34 @@ def test_an_export_keeps_its_model_choices_and_tracker(cli, site):
     assert_as_python(
         replay("node", site, streams, "own.onnx", only="two", sensitivity=0.2), streams
     )
+
+
+@pytest.mark.filterwarnings("ignore::handcue.InputWarning")
+@pytest.mark.parametrize(("host", "model"), [("node", "shrec22"), ("chromium", "default")])
+def test_taught_gestures_give_pythons_events(cli, site, host, model):
+    examples = {
+        "clap": [with_both_hands("swipe_left", seed, 0.05) for seed in range(3)],
+        "two": [perform(["ok"], seed=seed).recording for seed in range(3)],
+        "stir": [perform(["circle"], seed=seed).recording for seed in range(3)],
+    }
+    (gestures := handcue.Gestures(examples)).save(site / "app.gestures")
+    words = (
+        "--model",
+        model,
+        "--gestures",
+        site / "app.gestures",
+        "--reference",
+        site / "taught.json",
+    )
+    cli("export", "-o", site / "taught.onnx", *words)
+    streams = json.loads((site / "taught.json").read_text())["streams"]
+    act = perform(["circle"], seed=1)
+    takes = act.recording.between(0, act.spans[0].end), rough("webxr", 3)
+    streams += [replayed(take, load_model(model), gestures=gestures) for take in takes]
+    told = {(e["label"], e["hand"]) for s in streams for own in expected_events(s) for e in own}
+    assert {("clap", "both"), ("two", "right"), ("two", "left"), ("stir", "right")} <= told
+    assert "stir" in [event["label"] for event in streams[-2]["flush"]]
+    assert_as_python(replay(host, site, streams, "taught.onnx"), streams)
 
 
 def test_a_stored_export_opens(site):

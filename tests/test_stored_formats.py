@@ -15,6 +15,7 @@ from support import CAMERA, started
 import handcue
 from handcue import fingers
 from handcue.hand.synthetic import perform
+from handcue.hand.trackers import TRACKERS
 
 STORED = Path(__file__).parent / "stored"
 NEEDS_TORCH = 'needs the "train" extra'
@@ -23,6 +24,7 @@ OPENERS = {
     "take-2.hands": "detect {}",
     "taught-1.gestures": "gestures list {}",
     "taught-2.gestures": "gestures list {}",
+    "taught-3.gestures": "gestures list {}",
     "person-1.npz": "fingers fill {} -o out.npz",
     "gesture-model-1.onnx": f"detect {STORED}/take-1.hands --model {{}}",
     "gesture-model-2.onnx": f"detect {STORED}/take-1.hands --model {{}}",
@@ -53,6 +55,24 @@ def test_taught_gestures():
     gestures = handcue.Gestures.load(STORED / "taught-1.gestures")
     lengths = {name: list(map(len, examples)) for name, examples in gestures.items()}
     assert lengths == {"loop": [45, 42], "paix \N{VICTORY HAND}": [41]}
+    assert [recording.tracker.name for recording in gestures.background] == ["leap"]
+    for name, examples in gestures.items():
+        assert started(handcue.detect(examples[0], gestures=gestures)) == [name]
+
+
+def test_taught_gestures_with_what_was_learnt():
+    gestures = handcue.Gestures.load(STORED / "taught-3.gestures")
+    kinds = {
+        n: [(r.tracker, r.hands, r.facing is None) for r in own] for n, own in gestures.items()
+    }
+    webxr = TRACKERS["webxr"]
+    assert kinds == {
+        "ring": [(CAMERA, ("right",), False), (webxr, ("right",), True)],
+        "clap": [(webxr, ("left", "right"), True)],
+    }
+    np.testing.assert_array_equal(
+        gestures["ring"][0].joints, np.load(STORED / "take-1.hands")["joints"]
+    )
     assert [recording.tracker.name for recording in gestures.background] == ["leap"]
     for name, examples in gestures.items():
         assert started(handcue.detect(examples[0], gestures=gestures)) == [name]

@@ -3,13 +3,18 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import CAMERA, assert_same_events, csv_text, started, stream
 
 import handcue
+from handcue.formats.hands.gesture_file import read_gestures, write_gestures
+from handcue.gestures.taught.embedding import EMBEDDINGS, Embedding, load_embedding
 from handcue.hand.synthetic import perform
+from handcue.hand.synthetic.performance import recorded
+from handcue.hand.synthetic.performer import Performer
 
 NAMES = {"circle": "stir", "swipe_left": "back", "swipe_right": "next", "two": "peace"}
 ALL = list(NAMES.values())
@@ -38,6 +43,8 @@ def gestures():
         (lambda r: r, "webxr"),
         (lambda r: replace(r, times=r.times * 1.5), "webxr"),
         (lambda r: replace(r, times=r.times / 1.5), "webxr"),
+        (lambda r: replace(r, times=r.times * 2), "webxr"),
+        (lambda r: replace(r, times=r.times / 2), "webxr"),
         (lambda r: r, "mrtk"),
         (lambda r: r, "leap"),
         (lambda r: r, CAMERA),
@@ -135,11 +142,6 @@ def test_teaching_names_outliers_and_look_alikes():
     ]
 
 
-def both_hands(right, left):
-    joints = np.stack([left.joints * (-1, 1, 1), right.joints], 1).reshape(-1, 25, 3)
-    return handcue.Recording(joints, right.times.repeat(2), "webxr", ["left", "right"] * len(right))
-
-
 def test_bad_examples_do_not_outvote_good_ones():
     grabs, swipes = (
         [perform([label], seed=seed).recording for seed in range(3)]
@@ -160,17 +162,99 @@ def test_bad_examples_do_not_outvote_good_ones():
     ]
 
 
-def test_two_hands_are_refused_unless_one_rests():
-    moving = take("circle")
-    with pytest.raises(handcue.InputError, match=r"'clap', example 1: .* both hands"):
-        handcue.teach({"clap": [both_hands(moving, moving)]})
-    held_up = replace(moving, joints=moving.joints[[len(moving) // 2] * len(moving)] - (0.1, 0, 0))
-    with pytest.raises(handcue.InputError, match="both hands"):
-        handcue.teach({"x": both_hands(moving, held_up)})
-    resting = replace(held_up, joints=held_up.joints - (0, 0.25, 0))
-    assert started(
-        handcue.detect(moving, gestures=handcue.teach({"x": both_hands(moving, resting)}))
-    ) == ["x"]
+def test_more_examples_and_later_gestures_take_nothing_away(gestures):
+    recording = take(*NAMES, None, *NAMES, seed=4)
+    events = handcue.detect(recording, gestures=gestures)
+    assert len(started(events)) >= 6
+    twice = handcue.Gestures({name: own * 2 for name, own in gestures.items()})
+    assert handcue.detect(recording, gestures=twice) == events
+    mixed = handcue.Gestures({"x": [*examples("circle"), *examples("grab", 2)]})
+    assert mixed.notes == mixed.add("y", examples("circle")).notes[:-1] == []
+    assert (
+        started(handcue.detect(take("circle", None, "grab"), gestures=mixed, only="x")) == ["x"] * 2
+    )
+
+
+def slide(way, start, seed):
+    """An open palm goes one way from where it waits, pauses, and comes back."""
+    p = Performer(np.random.default_rng(seed), 0.3)
+    p.begin(p.shape("ssss", "out"), (5, 80, 0, 0))
+    p.move(1.5, place=start)
+    p.move(1.2)
+    for _ in range(1 if seed < 3 else 3):
+        p.move(0.4, place=np.add(start, way))
+        p.move(0.3)
+        p.move(0.55, place=start)
+        p.move(1.4)
+    return recorded(p, CAMERA, 30).recording.between(2, 99)
+
+
+@pytest.mark.parametrize("start", [(0, 0, 0), (-0.15, 0.1, 0), (0.15, -0.05, 0)])
+def test_the_way_back_is_not_the_opposite_gesture(start):
+    ways = {"a": (-0.2, 0, 0), "b": (0.2, 0, 0), "c": (0, 0.18, 0), "d": (0, -0.18, 0)}
+    taught = handcue.Gestures(
+        {n: [slide(w, (0, 0, 0), s) for s in range(3)] for n, w in ways.items()}
+    )
+    for name, way in ways.items():
+        assert (
+            started(handcue.detect(slide(way, start, 5), gestures=taught, only=ways)) == [name] * 3
+        )
+
+
+def test_loading_and_updating_learn_nothing(gestures, tmp_path, monkeypatch):
+    gestures.add("stir", [], background=take(None, None)).save(file := tmp_path / "a.gestures")
+    recording = take("circle", "two")
+    with monkeypatch.context() as patch:
+        patch.setattr(Embedding, "vectors", None)
+        loaded = handcue.Gestures.load(file)
+        assert started(stream(recording, gestures=loaded)) == ["stir", "peace"]
+        assert list(loaded.without_background().rename("stir", "mix").remove("back")) == [
+            "mix",
+            "next",
+            "peace",
+        ]
+    assert loaded.same_as(gestures.add("stir", [], background=take(None, None)))
+    # What another release learnt is not trusted.
+    write_gestures(
+        file, replace(stored := read_gestures(file), fingerprint="other", rows=stored.rows[::-1])
+    )
+    assert started(handcue.detect(recording, gestures=file)) == ["stir", "peace"]
+
+
+def test_the_open_model_never_runs_the_default_embedding(gestures, cli, tmp_path):
+    gestures.save(file := tmp_path / "a.gestures")
+    cli("export", "-o", tmp_path / "app.onnx", "--model", "open", "--gestures", file)
+    for name in EMBEDDINGS:
+        weights = onnx.load_from_string(load_embedding(name).file("one_hand")).graph.initializer
+        largest = max((tensor.raw_data for tensor in weights), key=len)
+        assert (largest in (tmp_path / "app.onnx").read_bytes()) == (name == "open")
+    assert started(handcue.detect(take("circle", "two"), "open", gestures)) == ["stir", "peace"]
+    cli("teach", "x", write(tmp_path), "-o", file, "--embedding", "open")
+    assert handcue.Gestures.load(file).embedding == "open"
+
+
+@pytest.mark.parametrize(("label", "name"), [("two", "peace"), ("ok", "ok")])
+def test_a_change_in_mid_stream_announces_no_held_pose_again(gestures, label, name):
+    act = perform([label], variety=0)
+    recording, events, changed = act.recording, [], False
+    recognizer = handcue.Recognizer(gestures=gestures)
+    for joints, time in zip(recording.joints, recording.times, strict=True):
+        events += recognizer.update(joints, time)
+        if events and not changed:
+            changed = True
+            assert recognizer.change_gestures(gestures.remove("stir")) == []
+    assert [(e.label, e.phase) for e in events] == [(name, "start"), (name, "end")]
+    assert events[1].end == pytest.approx(act.spans[0].end, abs=0.5)
+    assert "stir" not in recognizer.labels
+
+
+def test_a_gesture_that_is_removed_while_it_is_held_ends(gestures):
+    recording, recognizer = take("two"), handcue.Recognizer(gestures=gestures)
+    frames = zip(recording.joints, recording.times, strict=True)
+    assert started(next(filter(None, (recognizer.update(*frame) for frame in frames)))) == ["peace"]
+    ended = recognizer.change_gestures(handcue.Gestures())
+    assert [(event.label, event.phase) for event in ended] == [("peace", "end")]
+    assert "peace" not in {e.label for frame in frames for e in recognizer.update(*frame)}
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """The errors and the warning that handcue gives about its input, and its checks of arguments."""
 
 import math
-from typing import Any
+from typing import Any, SupportsInt
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,9 +17,9 @@ class InputError(ValueError):
 class FrameError(InputError):
     """A fault in one frame of a recording, which a reader can trace to its line."""
 
-    def __init__(self, row: int, cause: str) -> None:
-        super().__init__(f"frame {row + 1}: {cause}")
-        self.row, self.cause = row, cause
+    def __init__(self, row: SupportsInt, cause: str) -> None:
+        self.row, self.cause = int(row), cause
+        super().__init__(f"frame {self.row + 1}: {cause}")
 
 
 class InputWarning(UserWarning):

@@ -14,12 +14,12 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 GESTURE_KEY, FINGER_KEY, EXPORT_KEY = "handcue", "handcue_fingers", "handcue_export"
 _KINDS = {GESTURE_KEY: "a gesture model", FINGER_KEY: "a finger model", EXPORT_KEY: "an export"}
-_BUNDLED_FOLDER = Path(__file__).parent / "models"
+BUNDLED_FOLDER = Path(__file__).parent / "models"
 _MAX_BYTES = 256 * 2**20
 
 
 def locate(model: str | Path, bundled: tuple[str, ...]) -> Path:
-    path = _BUNDLED_FOLDER / f"{model}.onnx" if model in bundled else Path(model)
+    path = BUNDLED_FOLDER / f"{model}.onnx" if model in bundled else Path(model)
     if not path.is_file():
         raise InputError(f"{model}: no such model file; bundled: {', '.join(bundled)}")
     if path.stat().st_size > _MAX_BYTES:

@@ -97,10 +97,10 @@ class Dissimilarity(Method[DissimilaritySettings]):
         self.spread += 1e-6
         inputs = torch.cat([self.dissimilarities(part, known) for part in examples.split(256)])
         signs = -torch.ones(len(inputs), len(self.labels), device=inputs.device)
-        signs[np.arange(len(shown)), categories - 1] = 1
+        signs[torch.arange(len(shown)), categories - 1] = 1
 
         def loss(rng: np.random.Generator) -> Tensor:
-            rows = rng.integers(len(inputs), size=settings.batch)
+            rows = torch.from_numpy(rng.integers(len(inputs), size=settings.batch))
             hinge = torch.relu(1 - signs[rows] * self.machines(inputs[rows])).mean(0).sum()
             return hinge + settings.penalty * self.machines.weight.square().sum()
 

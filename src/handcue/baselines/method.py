@@ -3,7 +3,7 @@
 import pkgutil
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from torch import Tensor, nn
 
@@ -47,10 +47,7 @@ class Spotter(ABC):
         """What is still undecided when the hand is lost."""
 
 
-S = TypeVar("S", bound=Settings)
-
-
-class Method(nn.Module, ABC, Generic[S]):
+class Method[S: Settings](nn.Module, ABC):
     """Whatever it learns lives in its parameters and buffers."""
 
     presets: ClassVar[dict[str, Any]]

@@ -66,7 +66,7 @@ def _spoiled(images: Tensor, rng: np.random.Generator) -> Tensor:
     gain, saturation = torch.tensor(rng.uniform(0.8, 1.2, (2, count, 1, 1, 1, 1))).to(images)
     images = gain * torch.lerp(images.mean(1, keepdim=True), images, saturation)
     specks = rng.integers(images.numel(), size=count * pictures * _SPECKS * size // 64)
-    images.view(-1)[specks] = 0.6
+    images.view(-1)[torch.from_numpy(specks)] = 0.6
     return images
 
 

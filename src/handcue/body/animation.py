@@ -3,14 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from handcue.hand.skeleton import Floats
 
-Rows: TypeAlias = slice | NDArray[Any]
+type Rows = slice | NDArray[Any]
 ALL = slice(None)
 
 

@@ -1,7 +1,5 @@
 """Reading the hands of a rig, and giving it new ones."""
 
-from typing import TypeVar
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,7 +12,6 @@ from handcue.hand.palm import axes_of, in_palm, unit
 from handcue.hand.rotation import from_rotation_vectors
 from handcue.hand.skeleton import HANDS, Floats
 
-A = TypeVar("A", bound=Animation)
 _HAND_PER_ARM = 0.335  # an adult's hand length over the length from shoulder to wrist
 _STILL = 1e-3  # in any of the formats' units of rotation
 _FROZEN_S, _LEAP = 0.25, 2.0
@@ -84,7 +81,7 @@ def track_of(animation: Animation, hands: bool = False, rows: Rows = ALL) -> Bod
     return BodyTrack(animation.times[frames], body, False, palms, joints)
 
 
-def with_all_fingers(animation: A, roll_degrees: float = 0) -> A:
+def with_all_fingers[A: Animation](animation: A, roll_degrees: float = 0) -> A:
     """Missing fingers are added, flat, to the scale of the arm. Stubs are left as they are."""
     for index, side in enumerate(HANDS):
         rig = Rig(animation)

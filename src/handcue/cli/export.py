@@ -39,8 +39,6 @@ def run(args: argparse.Namespace) -> None:
     from handcue.export.file import exported  # no other command should wait for these imports
     from handcue.export.reference import reference
 
-    if args.gestures:
-        raise InputError(f"{args.gestures}: taught gestures run only in Python; use `handcue live`")
     if args.tracker.lower() in CAMERAS:
         raise InputError("every export takes cameras; the app gives the size, so omit --tracker")
     options.check_output(args.output, [Path(args.model)], Kind.EXPORT)
@@ -49,11 +47,12 @@ def run(args: argparse.Namespace) -> None:
             raise InputError(f"{args.reference}: is also the output; choose another name")
         options.check_output(args.reference, [], Kind.REFERENCE)
     model = load_model(args.model)
-    chosen = select(model, Gestures(), args.only, args.sensitivity, args.wake, args.pointing)
+    gestures = Gestures.load(args.gestures) if args.gestures else Gestures()
+    chosen = select(model, gestures, args.only, args.sensitivity, args.wake, args.pointing)
     tracker = open_tracker(args.tracker)
     assert isinstance(tracker, SpatialTracker)
-    content = exported(model, Path(args.model).stem, chosen, tracker)
+    content = exported(Path(args.model).stem, chosen, tracker)
     write_atomically(args.output, content)
     say(f"{args.output}: {len(content) / 1e6:.1f} MB, for {', '.join(chosen.labels)}")
     if args.reference:
-        write_atomically(args.reference, json.dumps(reference(model, chosen)).encode())
+        write_atomically(args.reference, json.dumps(reference(chosen, gestures)).encode())

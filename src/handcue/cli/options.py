@@ -5,7 +5,6 @@ import math
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeAlias
 
 from handcue.errors import InputError
 from handcue.formats.hands.frames import ReadOptions
@@ -15,7 +14,7 @@ from handcue.hand.recording import Recording
 from handcue.hand.skeleton import HANDS
 from handcue.hand.trackers import CAMERAS, TRACKERS, Camera, MediaPipe
 
-Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+type Commands = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def add_command(

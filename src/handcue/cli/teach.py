@@ -11,7 +11,8 @@ from handcue.formats.labels.events import aligned
 from handcue.formats.outputs import Kind
 from handcue.formats.text import error_context
 from handcue.gestures.model import load_model
-from handcue.gestures.taught.examples import example_motion
+from handcue.gestures.taught.embedding import EMBEDDINGS
+from handcue.gestures.taught.examples import checked_tracks
 from handcue.gestures.taught.gestures import Gestures
 from handcue.hand.recording import Recording
 from handcue.reading import read
@@ -37,6 +38,11 @@ def register(commands: options.Commands) -> None:
         default=[],
         metavar="FILE",
         help="movement that must set nothing off",
+    )
+    parser.add_argument(
+        "--embedding",
+        choices=EMBEDDINGS,
+        help="open is for commercial use (default: the file's own, or else default)",
     )
     recordings.add_options(parser)
 
@@ -73,7 +79,12 @@ def run_teach(args: argparse.Namespace) -> None:
         read(path) if path.suffix.lower() == ".hands" else recordings.open_recording(path, args)
         for path in args.background
     ]
-    _show(Gestures.edit(args.output, lambda before: before.add(args.name, examples, background)))
+
+    def added(before: Gestures) -> Gestures:
+        before = before.with_embedding(args.embedding) if args.embedding else before
+        return before.add(args.name, examples, background)
+
+    _show(Gestures.edit(args.output, added))
 
 
 def _examples_in(path: Path, args: argparse.Namespace) -> list[Recording]:
@@ -86,7 +97,7 @@ def _examples_in(path: Path, args: argparse.Namespace) -> list[Recording]:
             if not len(examples[-1]):
                 first, last = whole.times.min(), whole.times.max()
                 raise InputError(f"no frames; the file runs from {first:.1f} to {last:.1f} s")
-            example_motion(examples[-1])
+            checked_tracks(examples[-1])
     say(f"{path}: {options.describe(whole)}")
     return examples
 
@@ -108,7 +119,7 @@ def run_remove(args: argparse.Namespace) -> None:
 
 def run_clear_background(args: argparse.Namespace) -> None:
     """Remove the movement that was given as --background."""
-    _edit(args.file, Gestures)
+    _edit(args.file, Gestures.without_background)
 
 
 def _edit(path: Path, change: Callable[[Gestures], Gestures]) -> None:
@@ -125,11 +136,12 @@ _ACTIONS = {
 
 
 def _show(gestures: Gestures) -> None:
-    model = load_model("default")
+    model = load_model(gestures.embedding)
     rows = [("gesture", "kind", "replaces", "examples")]
     for name, examples in gestures.items():
         labels = gestures.stands_in_for(name, model)
         kind = "pose" if gestures.is_pose(name) else "movement"
+        kind = f"two-handed {kind}" if gestures.is_two_handed(name) else kind
         rows.append((name, kind, ", ".join(labels) or "-", str(len(examples))))
     print(aligned(rows, text_columns=3), end="")
     if gestures.background:

@@ -10,7 +10,7 @@ from handcue.cli.console import say
 from handcue.datasets import open_dataset
 from handcue.errors import InputError
 from handcue.formats.outputs import Kind
-from handcue.training import GESTURE_STEPS
+from handcue.training import EMBEDDING_STEPS, GESTURE_STEPS
 
 if TYPE_CHECKING:
     from handcue.training.loop import Job
@@ -45,6 +45,17 @@ def register(commands: options.Commands) -> None:
         help="with --everyday: only from the sources whose terms allow commercial use",
     )
     parser.add_argument(
+        "--embedding",
+        action="store_true",
+        help="with --everyday: train the embedding that taught gestures are matched by",
+    )
+    parser.add_argument(
+        "--from",
+        dest="start",
+        metavar="MODEL",
+        help="with --embedding: the model to start from, if not default or open",
+    )
+    parser.add_argument(
         "--leave-out",
         type=lambda text: text.split(","),
         default=[],
@@ -60,22 +71,30 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--everyday picks its own sources and labels; see --leave-out")
     if args.leave_out and not args.everyday:
         raise InputError("--leave-out goes with --everyday; here, use --validate-on and --keep-out")
-    if args.open and not args.everyday:
-        raise InputError("--open goes with --everyday")
+    if args.start and not args.embedding:
+        raise InputError("--from goes with --embedding")
+    for option in ("open", "embedding"):
+        if getattr(args, option) and not args.everyday:
+            raise InputError(f"--{option} goes with --everyday")
     if args.method in METHODS and (args.everyday or args.also):
         raise InputError("--everyday and --also are for handcue's own method")
     if args.method not in METHODS and (args.preset or args.variant):
         raise InputError("--preset and --variant go with --method")
-    with jobs.started(args, Kind.GESTURE_MODEL) as job:
+    with jobs.started(args, Kind.EMBEDDING if args.embedding else Kind.GESTURE_MODEL) as job:
         (_train_bundled if args.everyday else _train_on_dataset)(args, job)
 
 
 def _train_bundled(args: argparse.Namespace, job: "Job") -> None:
+    from handcue.training.embedding.job import train_embedding
     from handcue.training.recipes import train_bundled
 
     say(f"{args.dataset}: reading every source")
     model = "open" if args.open else "default"
-    train_bundled(Path(args.dataset), model, job, args.steps, args.leave_out)
+    if args.embedding:
+        steps = args.steps or EMBEDDING_STEPS
+        train_embedding(Path(args.dataset), model, job, steps, args.leave_out, args.start)
+    else:
+        train_bundled(Path(args.dataset), model, job, args.steps, args.leave_out)
 
 
 def _train_on_dataset(args: argparse.Namespace, job: "Job") -> None:

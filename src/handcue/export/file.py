@@ -7,9 +7,8 @@ from typing import Any
 from handcue.errors import LARGEST
 from handcue.gestures import clock, event_filter
 from handcue.gestures.controls import UNREAD_FRAMES, controls_file
-from handcue.gestures.model import Model
 from handcue.gestures.selection import Selection
-from handcue.graph.tick import tick_graph
+from handcue.graph.settings import ABSENT_TICKS
 from handcue.hand.recording import MAX_GAP_S
 from handcue.hand.skeleton import HANDS
 from handcue.hand.trackers import CAMERAS, TRACKERS, SpatialTracker
@@ -19,12 +18,15 @@ from handcue.video import identity
 FORMAT_VERSION = 1
 
 
-def exported(model: Model, name: str, chosen: Selection, tracker: SpatialTracker) -> bytes:
+def exported(name: str, chosen: Selection, tracker: SpatialTracker) -> bytes:
     """`tracker` is the one that a host takes unless it is told another."""
+    graph, model = chosen.graph, chosen.graph.model
     about = {
         "version": FORMAT_VERSION,
         "model": name,
-        "labels": {hand: model.info.labels_for(hand) for hand in HANDS},
+        "labels": {hand: graph.labels_for(hand) for hand in HANDS},
+        "built_in": len(model.info.labels),
+        "both": graph.both,
         "poses": sorted(chosen.poses),
         "only": chosen.labels,
         "sensitivity": chosen.sensitivity,
@@ -32,9 +34,10 @@ def exported(model: Model, name: str, chosen: Selection, tracker: SpatialTracker
         "pointing": chosen.pointing,
         "rate": model.info.rate,
         "absent_ticks": model.info.absent_ticks,
+        "taught_absent_ticks": ABSENT_TICKS if graph.taught else 0,
         "state": {
-            state: {"shape": shape, "cleared_by": model.cleared_by[state]}
-            for state, shape in model.network.whole_state.items()
+            state: {"shape": shape, "cleared_by": graph.cleared_by[state]}
+            for state, shape in graph.state.items()
         },
         "clock": {
             "max_gap_s": MAX_GAP_S,
@@ -55,7 +58,7 @@ def exported(model: Model, name: str, chosen: Selection, tracker: SpatialTracker
         "controls": base64.b64encode(controls_file()).decode(),
     }
     # Browsers' and Unity's runtimes hide metadata, so it is also the last line of the file.
-    return tick_graph(model.network).to_bytes({EXPORT_KEY: f"\n{json.dumps(about)}\n"})
+    return graph.to_bytes({EXPORT_KEY: f"\n{json.dumps(about)}\n"})
 
 
 def _table(tracker: SpatialTracker) -> dict[str, Any]:

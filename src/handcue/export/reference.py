@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from handcue.export.file import FORMAT_VERSION
-from handcue.gestures.inputs import sensitivity_input, tracker_inputs
+from handcue.gestures.hand_stream import graph_inputs
 from handcue.gestures.model import Model
 from handcue.gestures.motion import clocked
 from handcue.gestures.recognizer import Recognizer
 from handcue.gestures.runners import TickRunner
 from handcue.gestures.selection import Selection
+from handcue.gestures.taught.gestures import Gestures
 from handcue.graph.settings import FRAME_SHAPE
 from handcue.hand.recording import Recording
 from handcue.hand.skeleton import Hand
@@ -22,7 +23,7 @@ _TICKS_SHOWN = 3
 _EPOCH_S = 1.8e9
 
 
-def reference(model: Model, chosen: Selection) -> dict[str, Any]:
+def reference(chosen: Selection, gestures: Gestures) -> dict[str, Any]:
     """Each stream needs one more of a host's duties than the one before."""
     shown = [label for label in chosen.spotted if label in GESTURES] or list(GESTURES)
     script = (
@@ -40,12 +41,17 @@ def reference(model: Model, chosen: Selection) -> dict[str, Any]:
         ),
     }
     options = {name: getattr(chosen, name) for name in ("sensitivity", "wake", "pointing")}
-    options["only"] = chosen.labels
+    options |= {"only": chosen.labels, "gestures": gestures}
+    for name in (name for name in gestures if name in chosen.spotted):
+        if TRACKERS.get((tracker := gestures[name][0].tracker).name) == tracker or isinstance(
+            tracker, Camera
+        ):
+            streams[f"an example of {name}"] = gestures[name][0]
     return {
         "version": FORMAT_VERSION,
-        "ticks": _first_ticks(streams["one hand"], model, chosen),
+        "ticks": _first_ticks(streams["one hand"], chosen),
         "streams": [
-            {"name": name, **replayed(recording, model, controls=True, **options)}
+            {"name": name, **replayed(recording, chosen.graph.model, controls=True, **options)}
             for name, recording in streams.items()
         ],
     }
@@ -79,13 +85,10 @@ def replayed(
     return {"tracker": named or tracker.name, "frames": frames, "flush": flushed}
 
 
-def _first_ticks(recording: Recording, model: Model, chosen: Selection) -> list[dict[str, Any]]:
-    constants = tracker_inputs(recording.tracker, "right")
-    constants["sensitivity"] = sensitivity_input(
-        model.info.labels, chosen.spotted, chosen.sensitivity
-    )
-    runner, ticks = TickRunner(model, constants), []
-    run = clocked(recording, "right", model.info.rate, may_jump=True)[0]
+def _first_ticks(recording: Recording, chosen: Selection) -> list[dict[str, Any]]:
+    constants = graph_inputs(chosen, recording.tracker, "right")
+    runner, ticks = TickRunner(chosen.graph, constants), []
+    run = clocked(recording, "right", chosen.graph.model.info.rate, may_jump=True)[0]
     for first in range(0, 2 * _TICKS_SHOWN, 2):
         frames, weights = run.frames[first : first + 2], run.weights[first : first + 2]
         tensors = {

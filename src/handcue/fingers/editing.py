@@ -1,7 +1,7 @@
 """Adding fingers to a clip, and filling the gaps in those it has."""
 
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,12 +22,11 @@ from handcue.hand.angles import HIGHEST, LOWEST
 from handcue.hand.rotation import from_rotation_vectors, rotation_vectors
 from handcue.hand.skeleton import HANDS, Floats
 
-B = TypeVar("B", bound=Body)
 _MAX_BODY_GAP_S = 0.5
 _HAS_FINGERS = "its fingers already move: give --replace to lose them, or use `fingers fill`"
 
 
-def add(
+def add[B: Body](
     body: B,
     model: str | Path | FingerModel = "default",
     *,
@@ -71,7 +70,9 @@ def add(
     return cast(B, rig.animation.with_rotations(rotations, ALL))
 
 
-def fill(body: B, model: str | Path | FingerModel = "default", images: Floats | None = None) -> B:
+def fill[B: Body](
+    body: B, model: str | Path | FingerModel = "default", images: Floats | None = None
+) -> B:
     """A copy in which the hands that were seen are unchanged, and the rest join on to them."""
     model = load_finger_model(model)
     if isinstance(body, Landmarks):

@@ -56,7 +56,7 @@ class BodyFeatures:
         points[:, -1] = bridged(points[:, -1], self.present[:, 0] | self.present[:, 1], times)
         across, trunk = points[:, 0] - points[:, 1], -points[:, -1]
         if track.filmed:
-            self._axes = np.broadcast_to(np.eye(3, dtype=np.float32), (len(body), 3, 3))
+            self._axes: Floats = np.broadcast_to(np.eye(3, dtype=np.float32), (len(body), 3, 3))
             size = np.linalg.norm([across[:, :2], trunk[:, :2]], axis=(0, 2))
         else:
             left = unit(across)

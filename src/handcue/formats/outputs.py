@@ -24,6 +24,7 @@ class Kind(Enum):
     REPORT = "a handcue report"
     GESTURE_MODEL = "a gesture model"
     FINGER_MODEL = "a finger model"
+    EMBEDDING = "an embedding"
     EXPORT = "an export"
     REFERENCE = "an export's reference"
     BVH = "BVH"
@@ -37,6 +38,7 @@ class Kind(Enum):
 _MEMBERS = {
     "handcue_recording": Kind.RECORDING,
     "handcue_gestures": Kind.GESTURES,
+    "handcue_embedding": Kind.EMBEDDING,
     "body": Kind.LANDMARKS,
     "quats_xyzw": Kind.QUATERNIONS,
     **dict.fromkeys(("poses", "body_pose", "pose_body"), Kind.SMPL),

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from handcue.gestures.controls import Controls
 from handcue.gestures.selection import Selection
 from handcue.hand.event import Event
-from handcue.hand.skeleton import Hand
 
 IDLE_S = 10.0  # long enough to read a slide
 GONE_S = 4.0  # long enough to drop a hand and raise the other
@@ -16,13 +16,13 @@ class EventFilter:
     """A gesture is let through or held back whole, by how things stand when it is announced."""
 
     def __init__(self, chosen: Selection) -> None:
-        self._chosen, self._wake, self.awake = chosen, chosen.wake, chosen.wake is None
+        self.chosen, self._wake, self.awake = chosen, chosen.wake, chosen.wake is None
         self._woke_at = self._active_at = self._seen_at = -math.inf
-        self._open: dict[tuple[str, Hand], bool] = {}
+        self._open: dict[tuple[str, str], bool] = {}
         """For each open gesture that counts as activity, whether the app was told of it."""
 
     def step(
-        self, time: float, events: Iterable[Event], hands: Mapping[Hand, Controls]
+        self, time: float, events: Iterable[Event], hands: Mapping[Any, Controls]
     ) -> list[Event]:
         """For every frame, with the hands that are in view after it."""
         if self._wake and (time - self._active_at > IDLE_S or time - self._seen_at > GONE_S):
@@ -35,7 +35,7 @@ class EventFilter:
         return passed
 
     def _passes(self, event: Event, controls: Controls | None) -> bool:
-        chosen, key = self._chosen, (event.label, event.hand)
+        chosen, key = self.chosen, (event.label, event.hand)
         if event.phase == "end":
             return self._open.pop(key, False)
         # The hold that wakes may also look like another pose.

@@ -1,7 +1,5 @@
 """A tracker's frames, and the tracker itself, as the graph takes them."""
 
-from collections.abc import Collection, Sequence
-
 import numpy as np
 
 from handcue.errors import LARGEST
@@ -15,10 +13,6 @@ def tracker_inputs(tracker: Tracker, hand: Hand) -> dict[str, Motion]:
     axes = np.multiply(tracker.axes, (-1 if hand == "left" else 1, 1, 1))
     width = max(tracker.width / tracker.height, 1) if isinstance(tracker, Camera) else 0
     return {"axes": axes.astype(np.float32), "tracker": np.array([tracker.worn, width], np.float32)}
-
-
-def sensitivity_input(labels: Sequence[str], only: Collection[str], sensitivity: float) -> Motion:
-    return np.array([sensitivity if label in only else -1 for label in labels], np.float32)
 
 
 class Framer:

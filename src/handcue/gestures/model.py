@@ -3,6 +3,7 @@
 import functools
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,10 @@ import numpy as np
 from handcue.errors import InputError
 from handcue.gestures.clock import Restart
 from handcue.gestures.motion import CLEARED_BY
-from handcue.graph.settings import DecoderSettings, Network
+from handcue.graph.settings import DecoderSettings, Network, Taught
 from handcue.hand.motion import MOTION_SHAPE, Motion
 from handcue.hand.skeleton import Hand
-from handcue.network_file import GESTURE_KEY, locate, open_session, opened
+from handcue.network_file import BUNDLED_FOLDER, GESTURE_KEY, locate, open_session, opened
 
 FORMAT_VERSION = 2
 INPUTS = ["motion", "nearness", "previous", "history"]
@@ -82,18 +83,7 @@ class Model:
                 raise InputError("its labels do not fit its network")
         info = self.info
         self.network = Network(content, state, info.labels, info.rate, info.decoder)
-        forgets = dict.fromkeys(state, Restart.LONG if info.absent_ticks else Restart.BRIEF)
-        self.cleared_by = CLEARED_BY | forgets | {"decoder": Restart.BRIEF}
-        """For each of the tick graph's states, the least restart that sets it to zeros."""
-
-    def zero_state(self) -> dict[str, Motion]:
-        return {k: np.zeros(shape, np.float32) for k, shape in self.network.whole_state.items()}
-
-    @functools.cached_property
-    def tick_session(self) -> Any:
-        from handcue.graph.tick import tick_graph  # not needed to read or score files
-
-        return open_session(tick_graph(self.network).to_bytes(), small=True)
+        self.name, self.tick_graph = name, TickGraph(self)
 
     @functools.cached_property
     def decoder_session(self) -> Any:
@@ -111,6 +101,39 @@ class Model:
             feed["nearness"] = nearness
         readings, *state = self._session.run(OUTPUTS, feed)
         return readings, state
+
+
+class TickGraph:
+    """A model's whole recognizer, with any taught gestures. `names` says which use both hands."""
+
+    def __init__(
+        self, model: Model, taught: Taught | None = None, names: Mapping[str, bool] | None = None
+    ) -> None:
+        self.model, self.taught, self._names = model, taught, names or {}
+        self.both = tuple(name for name, both in self._names.items() if both)
+        own, network = taught.state if taught else {}, model.network
+        self.state = network.whole_state | own
+        forgets = Restart.LONG if model.info.absent_ticks else Restart.BRIEF
+        self.cleared_by = CLEARED_BY | dict.fromkeys(network.state, forgets)
+        """For each state, the least restart that sets it to zeros."""
+        self.cleared_by |= dict.fromkeys(own, Restart.LONG) | {"decoder": Restart.BRIEF}
+
+    def labels_for(self, hand: Hand) -> tuple[str, ...]:
+        """Each column's. A built-in gesture whose name was taught has an empty one."""
+        built_in = self.model.info.labels_for(hand)
+        return (*("" if label in self._names else label for label in built_in), *self._names)
+
+    def zero_state(self) -> dict[str, Motion]:
+        return {name: np.zeros(shape, np.float32) for name, shape in self.state.items()}
+
+    def to_bytes(self, notes: Mapping[str, str] | None = None) -> bytes:
+        from handcue.graph.tick import tick_graph  # not needed to read or score files
+
+        return tick_graph(self.model.network, self.taught).to_bytes(notes)
+
+    @functools.cached_property
+    def session(self) -> Any:
+        return open_session(self.to_bytes(), small=True)
 
 
 def load_model(model: str | Path | Model) -> Model:
@@ -132,4 +155,4 @@ def is_baseline(path: Path) -> bool:
 
 @functools.lru_cache(maxsize=8)
 def _load(path: Path, revision: tuple[int, ...]) -> Model:
-    return Model(path.read_bytes(), str(path))
+    return Model(path.read_bytes(), path.stem if path.parent == BUNDLED_FOLDER else str(path))

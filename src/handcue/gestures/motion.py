@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,13 @@ from handcue.hand.skeleton import Floats, Hand
 from handcue.network_file import open_session
 
 CLEARED_BY = {"track": Restart.BRIEF, "heading": Restart.NEW_SPACE}
+
+
+class Preprocessed(NamedTuple):
+    motion: Motion
+    nearness: Motion
+    centre: Motion
+    to_standard: Motion
 
 
 class Preprocessor:
@@ -30,15 +37,15 @@ class Preprocessor:
             if restart >= CLEARED_BY[name]:
                 self._feed[name] = np.zeros(shape, np.float32)
 
-    def run(self, frames: Sequence[Floats], weights: Sequence[float]) -> tuple[Motion, Motion]:
-        """The motion and nearness of the ticks of a `Run`."""
+    def run(self, frames: Sequence[Floats], weights: Sequence[float]) -> Preprocessed:
+        """The ticks of a `Run`."""
         ticks = {
             "frames": np.array(frames, np.float32).reshape(-1, 2, *FRAME_SHAPE),
             "weights": np.array(weights, np.float32).reshape(-1, 1, 2),
         }
-        motion, nearness, *state = self._session.run(None, self._feed | ticks)
-        self._feed.update(zip(PREPROCESSING_STATE, state, strict=True))
-        return motion, nearness
+        outputs, count = self._session.run(None, self._feed | ticks), len(Preprocessed._fields)
+        self._feed.update(zip(PREPROCESSING_STATE, outputs[count:], strict=True))
+        return Preprocessed(*outputs[:count])
 
 
 def clocked(recording: Recording, hand: Hand, rate: float, may_jump: bool) -> list[Run]:
@@ -50,11 +57,17 @@ def clocked(recording: Recording, hand: Hand, rate: float, may_jump: bool) -> li
     return clock.runs
 
 
-def motion_runs(recording: Recording, hand: Hand, rate: float) -> Iterator[tuple[Run, Motion]]:
+def preprocessed(
+    recording: Recording, hand: Hand, rate: float
+) -> Iterator[tuple[Run, Preprocessed]]:
     preprocessor = Preprocessor(tracker_inputs(recording.tracker, hand), rate)
     for run in clocked(recording, hand, rate, recording.tracker.worn):
         preprocessor.restart(run.restart)
-        yield run, preprocessor.run(run.frames, run.weights)[0]
+        yield run, preprocessor.run(run.frames, run.weights)
+
+
+def motion_runs(recording: Recording, hand: Hand, rate: float) -> Iterator[tuple[Run, Motion]]:
+    return ((run, ticks.motion) for run, ticks in preprocessed(recording, hand, rate))
 
 
 @functools.cache

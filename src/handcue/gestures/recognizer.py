@@ -1,6 +1,7 @@
 """Gestures from live frames or whole recordings, by one path."""
 
 import contextlib
+import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, overload
@@ -19,7 +20,6 @@ from handcue.gestures.model import Model, load_model
 from handcue.gestures.runners import BatchRunner, TickRunner
 from handcue.gestures.selection import PRESS, select
 from handcue.gestures.taught.gestures import Gestures
-from handcue.gestures.taught.spotter import TaughtSpotter
 from handcue.hand.event import Event
 from handcue.hand.recording import Recording
 from handcue.hand.skeleton import HANDS, Floats, Hand, checked_hand
@@ -41,6 +41,7 @@ class Recognizer:
     """
 
     _runner: type[TickRunner | BatchRunner] = TickRunner
+    _filter: EventFilter | None
 
     def __init__(
         self,
@@ -58,16 +59,17 @@ class Recognizer:
         taught = Gestures.load(gestures) if isinstance(gestures, str | Path) else gestures
         if not isinstance(taught, Gestures | None):
             raise InputError("gestures must be a file, or what handcue.teach returns")
-        self._gestures = taught or Gestures()
-        self._chosen = select(self._model, self._gestures, only, sensitivity, wake, pointing)
+        self._chosen = select(self._model, taught or Gestures(), only, sensitivity, wake, pointing)
         self.labels = self._chosen.labels
         """The labels that may fire."""
         self._shape = (self.tracker.joint_count, 3)
         self._lost = np.zeros(self._shape)
         self._framer = Framer(self.tracker)
         self._restart()
+        if self._chosen.graph.taught:
+            self._runner = TickRunner
         if self._runner is TickRunner:
-            _ = self._model.tick_session  # built now, so that the first frame does not wait
+            _ = self._chosen.graph.session  # built now, so that the first frame does not wait
 
     def update(
         self,
@@ -97,6 +99,21 @@ class Recognizer:
             events = self._filter.step(max(s.clock.time for s in streams), events, {})
         self._restart()
         return events
+
+    def change_gestures(self, gestures: Gestures, only: Iterable[str] | None = None) -> list[Event]:
+        """Go on with other taught gestures in mid-stream, as a settings page would.
+
+        A pose that is being held stays open. Returns the ends of those that can no longer fire.
+        """
+        old = self._chosen
+        self._chosen = select(self._model, gestures, only, old.sensitivity, old.wake, old.pointing)
+        self.labels = self._chosen.labels
+        events = [e for stream in self._hands.values() for e in stream.change(self._chosen)]
+        if not self._filter:
+            self._filter = EventFilter(self._chosen) if self._chosen.presses else None
+            return events
+        self._filter.chosen = self._chosen
+        return self._filter.step(-math.inf, events, {})
 
     @property
     def awake(self) -> bool:
@@ -148,13 +165,10 @@ class Recognizer:
     def _add_hand(self, hand: Hand) -> HandStream:
         hand = checked_hand(hand)
         if hand not in self._hands:
-            spotted, sensitivity, taught = self._chosen.spotted, self._chosen.sensitivity, None
-            own = tuple(label for label in spotted if label not in self._gestures)
-            if own != spotted:
-                taught = TaughtSpotter(self._gestures.for_hand(hand), spotted, hand, sensitivity)
-            self._hands[hand] = HandStream(
-                self._model, self.tracker, hand, own, sensitivity, taught, self._runner
-            )
+            added = HandStream(self.tracker, hand, self._chosen, self._runner)
+            for partner in self._hands.values():
+                added.partner, partner.partner = partner, added
+            self._hands[hand] = added
         return self._hands[hand]
 
     def _feed(
@@ -171,7 +185,7 @@ class Recognizer:
                 else:
                     stream.clock.overhear(row, times[row])
         caused = []
-        for stream in hands:
+        for stream in hands if streams[0] is next(iter(hands)) else reversed(hands):
             for row, event in stream.advance(times) if stream.clock.runs else ():
                 caused.append(((row, stream is not streams[row]), event))
         if not (caused or self._filter):
@@ -199,7 +213,11 @@ class _FileRecognizer(Recognizer):
             facing = None if recording.facing is None else recording.facing[rows]
             frames = self._framer(recording.joints[rows], facing)
             own = [streams[hand] for hand in recording.hand[rows].tolist()]
-            events += self._feed(own, recording.times[rows].tolist(), frames)
+            times = recording.times[rows].tolist()
+            # For a gesture of both hands, each must see the other as it was at the time.
+            step = 1 if self._chosen.graph.both else _CHUNK_FRAMES
+            for part in (slice(row, row + step) for row in range(0, len(own), step)):
+                events += self._feed(own[part], times[part], frames[part])
         return events + self.flush()
 
 

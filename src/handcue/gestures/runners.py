@@ -2,19 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 
 from handcue.gestures.clock import Restart
-from handcue.gestures.model import Model
+from handcue.gestures.model import Model, TickGraph
 from handcue.gestures.motion import Preprocessor
 from handcue.graph.settings import FRAME_SHAPE
 from handcue.hand.motion import Motion
 from handcue.hand.skeleton import Floats
 from handcue.network_file import bind
 
-Changes: TypeAlias = list[tuple[int, Motion]]
+type Changes = list[tuple[int, Motion]]
 """The ticks at which a gesture starts or ends, each with the graph's `gestures`."""
 
 
@@ -35,14 +35,14 @@ class TickRunner:
     """The graph reads and writes arrays that stay in place, which saves a quarter of a tick's time.
     It has two sets of state, and each tick writes the one that the next will read."""
 
-    def __init__(self, model: Model, constants: dict[str, Motion]) -> None:
-        self._session, self._cleared_by = model.tick_session, model.cleared_by
+    def __init__(self, graph: TickGraph, constants: dict[str, Motion]) -> None:
+        self._session, self._cleared_by = graph.session, graph.cleared_by
         frames, weights = (np.zeros((1, *s), np.float32) for s in ((2, *FRAME_SHAPE), (1, 2)))
         self._frames, self._weights = frames.reshape(2, -1), weights.reshape(2)
         outputs = {o.name: np.zeros(o.shape, np.float32) for o in self._session.get_outputs()[:3]}
         self.gestures, self.readings = outputs["gestures"], outputs["readings"]
         self._motion, self._change = outputs["motion"][0], self.gestures[0]
-        self._states = model.zero_state(), model.zero_state()
+        self._states = [graph.zero_state(), graph.zero_state()]
         self._bindings = [
             bind(
                 self._session,
@@ -52,6 +52,11 @@ class TickRunner:
             for read, written in (self._states, self._states[::-1])
         ]
         self._arrays = constants, outputs  # a binding keeps none of them alive
+
+    @property
+    def state(self) -> dict[str, Motion]:
+        """What the next tick will read."""
+        return self._states[0]
 
     def restart(self, restart: Restart) -> None:
         for state in self._states:
@@ -68,6 +73,7 @@ class TickRunner:
             self._weights[0], self._weights[1] = weights[first], weights[first + 1]
             self._session.run_with_iobinding(self._bindings[0])
             self._bindings.reverse()
+            self._states.reverse()
             motion.append(self._motion.copy())
             if np.count_nonzero(self._change):
                 changes.append((first // 2, self.gestures.copy()))
@@ -84,7 +90,7 @@ class BatchDecoder:
         self._quiet = settings.gain(rate) * settings.release / 2
         fading_s = -math.log(self._quiet) * settings.smoothing_s
         self._settling = math.ceil(max(fading_s, settings.patience_s) * rate) + 2
-        self._state = model.zero_state()["decoder"]
+        self._state = model.tick_graph.zero_state()["decoder"]
         self.gestures = self._state[:4]
 
     def restart(self) -> None:
@@ -102,8 +108,11 @@ class BatchDecoder:
 
 
 class BatchRunner:
-    def __init__(self, model: Model, constants: dict[str, Motion]) -> None:
-        self._model, self._state = model, model.initial_state
+    """For a graph with no taught gestures."""
+
+    def __init__(self, graph: TickGraph, constants: dict[str, Motion]) -> None:
+        self._model = model = graph.model
+        self._state = model.initial_state
         self._preprocessor = Preprocessor(constants, model.info.rate)
         self._decoder = BatchDecoder(model, constants["sensitivity"])
         self.gestures = self.readings = self._decoder.gestures
@@ -111,11 +120,11 @@ class BatchRunner:
     def restart(self, restart: Restart) -> None:
         self._preprocessor.restart(restart)
         self._decoder.restart()
-        if restart >= self._model.cleared_by["history"]:
+        if restart >= self._model.tick_graph.cleared_by["history"]:
             self._state = self._model.initial_state
 
     def run(self, frames: Sequence[Floats], weights: Sequence[float]) -> tuple[Motion, Changes]:
-        motion, nearness = self._preprocessor.run(frames, weights)
+        motion, nearness, *_ = self._preprocessor.run(frames, weights)
         readings, self._state = self._model.run(motion, nearness, self._state)
         changes = self._decoder.run(readings)
         self.gestures, self.readings = self._decoder.gestures, readings[-1]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from handcue.errors import InputError
-from handcue.gestures.model import Model, mirrored_label
+from handcue.gestures.model import Model, TickGraph, mirrored_label
 from handcue.gestures.taught.gestures import Gestures
 
 PRESS = "press"
@@ -21,6 +21,7 @@ class Selection:
     """Those that the network or the taught gestures must look for."""
     poses: frozenset[str]
     built_in_movements: frozenset[str]
+    graph: TickGraph
 
     @property
     def presses(self) -> bool:
@@ -51,8 +52,9 @@ def select(
     spotted = tuple(label for label in known if label in (*labels, wake))
     held = frozenset((*info.poses, *map(mirrored_label, info.poses))).difference(gestures)
     movements = frozenset(known).difference(held, gestures)
-    poses = held.union(filter(gestures.is_pose, gestures) if wake else ())
-    return Selection(labels, sensitivity, wake, bool(pointing), spotted, poses, movements)
+    poses = held.union(filter(gestures.is_pose, gestures))
+    graph = gestures.graph_for(model) if gestures.keys() & spotted else model.tick_graph
+    return Selection(labels, sensitivity, wake, bool(pointing), spotted, poses, movements, graph)
 
 
 def _check(labels: Iterable[str], known: tuple[str, ...], fault: str) -> None:

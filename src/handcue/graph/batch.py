@@ -30,6 +30,8 @@ def preprocessing_graph(rate: float) -> Graph:
     hand = preprocess(graph, "ticks", state, rate, _ManyTicks())
     graph.output("motion", hand["motion"], ("ticks", *MOTION_SHAPE))
     graph.output("nearness", hand["nearness"], ("ticks", 1))
+    graph.output("centre", hand["centre"], ("ticks", 3))
+    graph.output("to_standard", hand["to_standard"], ("ticks", 3, 3))
     for name, shape in PREPROCESSING_STATE.items():
         graph.output(f"next_{name}", hand[f"next_{name}"], shape)
     return graph

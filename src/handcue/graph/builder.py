@@ -3,15 +3,15 @@
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from handcue.graph.protos import protos
 
-Operand: TypeAlias = "Value | ArrayLike"
-Shape: TypeAlias = Sequence[int | str]
+type Operand = "Value | ArrayLike"
+type Shape = Sequence[int | str]
 TINY = 1e-9  # keeps a divisor above zero
 _OPSET, _IR_VERSION = 18, 8
 _FLOAT, _INTEGER = protos.TensorProto.FLOAT, protos.TensorProto.INT64
@@ -126,6 +126,7 @@ class Graph:
 
         for node in other.node:
             node.input[:], node.output[:] = map(renamed, node.input), map(renamed, node.output)
+            node.ClearField("name")
         for constant in other.initializer:
             constant.name = renamed(constant.name)
         self._graph.node.extend(other.node)

@@ -12,14 +12,14 @@ from handcue.graph.builder import Value, concat
 from handcue.graph.settings import DecoderSettings
 
 _SHORTEST_S = 0.05
-_SENSITIVITY_LOG_ODDS = 4  # how far the whole range of sensitivity moves a threshold
+SENSITIVITY_LOG_ODDS = 4  # how far the whole range of sensitivity moves a threshold
 
 
 def thresholds(sensitivity: Value, labels: Sequence[str], settings: DecoderSettings) -> Value:
     """A sensitivity of 0.5 changes nothing, and one below 0 puts the threshold out of reach."""
     usual = np.array([settings.label_thresholds.get(k, settings.threshold) for k in labels])
-    wariest = np.log(usual / (1 - usual)) + _SENSITIVITY_LOG_ODDS / 2
-    moved = (sensitivity * -_SENSITIVITY_LOG_ODDS + wariest).apply("Sigmoid")
+    wariest = np.log(usual / (1 - usual)) + SENSITIVITY_LOG_ODDS / 2
+    moved = (sensitivity * -SENSITIVITY_LOG_ODDS + wariest).apply("Sigmoid")
     return moved + (sensitivity < 0).as_float()
 
 

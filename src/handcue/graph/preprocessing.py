@@ -40,6 +40,7 @@ def preprocess(
     """Adds the inputs that describe a hand, and gives `motion`, `nearness` and the next state.
 
     `track` is the palm's centre and smoothed size. `heading` is where the user faces, as x and z.
+    `to_standard` takes a step from the `centre` into motion's space, and is zero with no hand.
     """
     frames = graph.input("frames", (ticks, 2, *FRAME_SHAPE))
     weights, axes = graph.input("weights", (ticks, 1, 2)), graph.input("axes", (3, 3))
@@ -59,12 +60,13 @@ def preprocess(
     approach = (size / (size - grown + TINY)).apply("Log") * shrink * picture_width.apply("Sign")
     velocity = (moved - approach * (0, 0, _CAMERA_DISTANCE_M)) * (seen * rate)
 
-    to_standard = to_ahead(heading) * (present / shrink)
-    motion = concat(pose, velocity).reshape(-1, *MOTION_SHAPE) @ to_standard.reshape(-1, 3, 3)
+    to_standard = (to_ahead(heading) * (present / shrink)).reshape(-1, 3, 3)
+    motion = concat(pose, velocity).reshape(-1, *MOTION_SHAPE) @ to_standard
     filling = picture_width * shrink * present
     nearness = filling.ramp(_NEAR_FROM / _HAND_LENGTH_M, _NEAR_AT / _HAND_LENGTH_M)
     carried = {"next_track": over.newest(now), "next_heading": over.newest(heading)}
-    return {"motion": motion, "nearness": nearness, **carried}
+    placed = {"present": present, "centre": centre, "to_standard": to_standard}
+    return {"motion": motion, "nearness": nearness, **placed, **carried}
 
 
 def _measure(frames: Value, weights: Value) -> list[Value]:

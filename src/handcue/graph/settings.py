@@ -4,12 +4,19 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from handcue.hand.motion import Motion
 from handcue.hand.skeleton import JOINT_COUNT
 
 FRAME_SHAPE = (JOINT_COUNT + 1, 3)
 """The canonical joints in the tracker's space, and then the head's forward vector or zeros."""
 PREPROCESSING_STATE = {"track": (1, 4), "heading": (1, 2)}
 DECODER_STATE_ROWS = 5
+ABSENT_TICKS = 6
+"""The ticks of zeros that tell a network that the hand has gone."""
+DECISION_FIELDS = dict.fromkeys(
+    ("open", "peak", "start", "end", "last_end", "waited", "quiet", "gone", "silent_for"), 1
+)
+"""What is remembered of the taught gesture that is open, or about to be."""
 HAND_FIELDS = {
     **{"centre": 3, "place": 3, "palm": 6, "size": 1, "pointer": 2, "drag": 2},
     **dict.fromkeys(("roll", "twist", "pinch", "pressed", "doubt", "pointing", "steering"), 1),
@@ -59,3 +66,40 @@ class Network:
         """The shape of each input that takes, at the next tick, the output `next_` + its name."""
         decoder = (DECODER_STATE_ROWS, len(self.labels))
         return {**PREPROCESSING_STATE, **self.state, "decoder": decoder}
+
+
+@dataclass(frozen=True, eq=False)
+class Taught:
+    """Taught gestures as the graph needs them. A gesture may have several templates."""
+
+    one_hand: bytes
+    two_hands: bytes
+    """The embedding's networks."""
+    memory: Mapping[str, tuple[int, ...]]
+    """The state of the first."""
+    templates: Motion
+    """(templates, keyframes, size), with those of both hands last."""
+    bias: Motion
+    """For the right hand and the left, what is added to each template's sum."""
+    gestures: Motion
+    """(templates, gestures), with a one for each template's gesture."""
+    poses: Motion
+    both: Motion
+    """For each template, one or zero."""
+
+    @property
+    def shared_fields(self) -> dict[str, int]:
+        """What each hand tells the other."""
+        flags = dict.fromkeys(("present", "claim", "holds", "silent_for"), 1)
+        return {"hidden": self.memory["taught_history"][1], "centre": 3, **flags}
+
+    @property
+    def state(self) -> dict[str, tuple[int, ...]]:
+        count, keyframes, _ = self.templates.shape
+        return {
+            **self.memory,
+            **dict.fromkeys(("paths", "path_starts"), (keyframes, count)),
+            "choice": (1, count),
+            "decision": (1, len(DECISION_FIELDS)),
+            "shared": (1, sum(self.shared_fields.values())),
+        }

@@ -6,6 +6,8 @@ from typing import Literal
 
 from handcue.hand.skeleton import Hand
 
+Hands = Literal[Hand, "both"]
+
 
 @dataclass(frozen=True, slots=True)
 class Event:
@@ -13,7 +15,8 @@ class Event:
 
     label: str
     phase: Literal["start", "end"]
-    hand: Hand
+    hand: Hands
+    """It is "both" for a taught gesture that takes both hands."""
     start: float
     """When the gesture began, which is before it could be announced. The same in both phases."""
     end: float | None
@@ -32,7 +35,7 @@ class Span:
     end: float
     announced: float | None = None
     """When a predicted gesture was announced, if that is known."""
-    hand: Hand | None = None
+    hand: Hands | None = None
     """None when the source does not say."""
 
 

@@ -4,15 +4,15 @@
 Metres, right-handed, seen by the user: x to the right, y up, -z ahead. Always a right hand.
 """
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from handcue.errors import InputError
 
-Floats: TypeAlias = NDArray[np.floating]
-Hand: TypeAlias = Literal["left", "right"]
+type Floats = NDArray[np.floating]
+type Hand = Literal["left", "right"]
 
 HANDS: tuple[Hand, Hand] = ("left", "right")
 JOINT_COUNT = 21

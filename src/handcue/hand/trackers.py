@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import ClassVar, TypeAlias
+from typing import ClassVar
 
 import numpy as np
 
 from handcue.errors import InputError
 from handcue.hand.skeleton import JOINT_COUNT, Floats
 
-Axes: TypeAlias = tuple[tuple[float, ...], ...]
+type Axes = tuple[tuple[float, ...], ...]
 """A matrix whose rows are one unit along a tracker's x, y and z, in canonical space."""
 
 
@@ -107,7 +107,7 @@ class AppleVision(Camera):
     joints = joint_names("wrist", "cmc mp ip tip", "mcp pip dip tip")
 
 
-Tracker: TypeAlias = SpatialTracker | Camera
+type Tracker = SpatialTracker | Camera
 CAMERAS: dict[str, type[Camera]] = {camera.name: camera for camera in (MediaPipe, AppleVision)}
 
 XR_PARTS = "metacarpal proximal distal tip", "metacarpal proximal intermediate distal tip"

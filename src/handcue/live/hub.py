@@ -33,7 +33,7 @@ class Hub:
         wake: str | None = None,
         pointing: bool = False,
     ) -> None:
-        self._model, self._only = load_model(model), only
+        self._model, self.only = load_model(model), only
         self._choices: dict[str, Any] = {
             "sensitivity": sensitivity,
             "wake": wake,
@@ -53,15 +53,15 @@ class Hub:
         self._changing = asyncio.Lock()
 
     def recognizer(self, tracker: str | Tracker) -> Recognizer:
-        return Recognizer(self._model, tracker, self.gestures, self._only, **self._choices)
+        return Recognizer(self._model, tracker, self.gestures, self.only, **self._choices)
 
     def let_fire(self, labels: Iterable[str]) -> None:
         """Switches on those of these labels that are optional."""
         firing = self.recognizer("webxr").labels
         if silent := [label for label in labels if label not in firing]:
-            if self._only is not None:
+            if self.only is not None:
                 raise InputError(f"{silent[0]!r:.40} would never fire, since --only leaves it out")
-            self._only = [*firing, *silent]
+            self.only = [*firing, *silent]
             self.recognizer("webxr")
 
     def publish(self, events: Iterable[Event], source: int, owner: Outbox | None) -> None:
@@ -98,6 +98,7 @@ class Hub:
                 "name": name,
                 "examples": len(examples),
                 "pose": gestures.is_pose(name),
+                "both": gestures.is_two_handed(name),
                 "replaces": gestures.stands_in_for(name, self._model),
             }
             for name, examples in gestures.items()
@@ -146,14 +147,14 @@ class Hub:
         return self._prepared(gestures)
 
     def _adopt(self, gestures: Gestures) -> None:
-        self._only, self.gestures = self._only_with(gestures), gestures
+        self.only, self.gestures = self._only_with(gestures), gestures
         for studio in self.studios:
             studio.send("state", **self.state())
 
     def _only_with(self, gestures: Gestures) -> list[str] | None:
-        if self._only is None:
+        if self.only is None:
             return None
-        kept = [label for label in self._only if label not in self.gestures or label in gestures]
+        kept = [label for label in self.only if label not in self.gestures or label in gestures]
         return [*kept, *(name for name in gestures if name not in self.gestures)]
 
     def _stored(self) -> Gestures:
@@ -161,5 +162,6 @@ class Hub:
 
     def _prepared(self, gestures: Gestures) -> Gestures:
         """With its slow parts worked out, which would otherwise hold up someone's frame."""
-        _ = gestures.notes, gestures.replaced(self._model), gestures.for_hand("left")
+        gestures = gestures.with_embedding("open") if self._model.name == "open" else gestures
+        _ = gestures.notes, gestures.replaced(self._model), gestures.graph_for(self._model).session
         return gestures

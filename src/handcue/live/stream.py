@@ -42,8 +42,13 @@ class Stream:
         facing: Any = None,
     ) -> None:
         hub, recognizer = self._hub, self._recognizer
-        if not recognizer or recognizer.tracker != tracker or self._gestures is not hub.gestures:
+        if not recognizer or recognizer.tracker != tracker:
             recognizer = hub.recognizer(tracker)
+        elif self._gestures is not hub.gestures:
+            self._gestures = hub.gestures
+            hub.publish(
+                recognizer.change_gestures(hub.gestures, hub.only), self._number, self._owner
+            )
         events = recognizer.update(joints, time, hand, facing)
         if recognizer is not self._recognizer:  # only now, so that a refused frame changes nothing
             self.flush()

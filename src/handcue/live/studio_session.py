@@ -11,8 +11,8 @@ from websockets.asyncio.server import ServerConnection
 from handcue.errors import InputError
 from handcue.formats.hands.frames import ReadOptions
 from handcue.formats.hands.reading import parse_recording
-from handcue.gestures.taught.examples import checked_name, example_motion
-from handcue.gestures.taught.gestures import MAX_EXAMPLES
+from handcue.gestures.taught.examples import checked_tracks
+from handcue.gestures.taught.gestures import MAX_EXAMPLES, checked_name
 from handcue.hand.recording import Recording
 from handcue.hand.synthetic import GESTURES
 from handcue.live import sources
@@ -98,7 +98,7 @@ class StudioSession:
         stream, self._recording = self._recording, None
         if not (example := stream and stream.stop_keeping()):
             raise InputError("no hand was seen")
-        example_motion(example)
+        checked_tracks(example)
         self._examples = [*self._examples, example][-MAX_EXAMPLES:]
 
     async def _discard(self, message: Message) -> None:

@@ -141,7 +141,7 @@ def _latencies(
             if predicted.announced is None or (in_frames and times is None):
                 continue
             held = true.label in poses or true.label in STATIC_LABELS
-            moments = np.array([true.start if held else true.end, predicted.announced])
+            moments: Floats = np.array([true.start if held else true.end, predicted.announced])
             if times is not None:
                 moments = times.take(moments.astype(int), mode="clip")
             waits[held].append(float(moments[1] - moments[0]))

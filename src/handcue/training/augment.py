@@ -8,7 +8,7 @@ from handcue.hand.motion import VELOCITY, Motion
 from handcue.hand.palm import palm_centre, palm_vectors
 from handcue.hand.rotation import from_rotation_vectors
 from handcue.hand.skeleton import BONES, JOINT_COUNT, TIPS, Floats
-from handcue.training.batches import RATE, Batch
+from handcue.training.batches import RATE, Streams
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ _ALONG, _ACROSS = palm_vectors(np.eye(JOINT_COUNT))
 _BONE_TO_PALM = np.array([0.4, 0.4, 0.35, 0.25, *(0.3, 0.5, 0.3, 0.22) * 4])[:, None]
 
 
-def augment(batch: Batch, settings: Augmentation, rng: np.random.Generator) -> Motion:
+def augment(batch: Streams, settings: Augmentation, rng: np.random.Generator) -> Motion:
     motion, near = batch.motion, batch.nearness[:, 0, 0] > 0
     count, ticks = motion.shape[:2]
     # With time last, each change is one small matrix product for a whole stream.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from handcue.graph.settings import ABSENT_TICKS
 from handcue.hand.event import Span
 from handcue.hand.motion import MOTION_SHAPE, VELOCITY, Motion
 from handcue.hand.skeleton import Floats
@@ -18,7 +19,6 @@ RATE = 20
 """Ticks a second of the networks that we train."""
 TICKS = 160
 BATCH = 24
-ABSENT_TICKS = 6
 _SOON_BACK_SHARE = 0.3  # of the hands that leave; the network is not reset for those
 _LEAST_HARDNESS = 1e-3
 _TIGHT_PAUSE_S, _GLIDE_SHARE = 1.0, 0.85
@@ -26,7 +26,7 @@ _SEAM_TICKS = 2 * RATE  # a grab that begins at a seam lasts this long
 
 
 @dataclass(frozen=True)
-class Batch:
+class Streams:
     """Each array begins with the axes (streams, ticks)."""
 
     motion: Motion
@@ -34,6 +34,10 @@ class Batch:
     age: NDArray[np.int64]
     """Ticks since the hand came into view after a long absence."""
     absent: NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Batch(Streams):
     bins: NDArray[np.int64]
     """Where each tick came from, as an index into the hardness; -1 for one that was made up."""
     targets: Targets
@@ -64,7 +68,7 @@ class Batches:
         # One source to a row, since a hand does not change its tracker in mid-stream. Evenly
         # spaced draws give each batch nearly the same mix.
         draws = (np.arange(BATCH) + rng.random()) / BATCH
-        for row, origin in enumerate(np.searchsorted(self._shares, draws)):
+        for row, origin in enumerate(np.searchsorted(self._shares, draws).tolist()):
             self._splice(batch, row, origin, rng)
         return batch
 
@@ -81,7 +85,8 @@ class Batches:
         source = cutter.source
         if rng.random() < source.near_share:
             batch.nearness[row] = min(rng.uniform(0.4, 1.6), 1)
-        filled, travel, leaves = 0, np.zeros(3), True
+        travel: Floats = np.zeros(3)
+        filled, leaves = 0, True
         marks: list[Span] = []
         for index, start, end in _endless_cuts(cutter, rng):
             clip, appears, leaves = source.clips[index], leaves, rng.random() < source.restart_share
@@ -105,7 +110,7 @@ class Batches:
             else:
                 spans = _move(clip.spans, times, 0)
                 lead = spans[0].start * RATE if spans else TICKS
-                _ease_from(motion[filled - 1], piece, min(rng.uniform(4, 12), lead + 2))
+                ease_from(motion[filled - 1], piece, min(rng.uniform(4, 12), lead + 2))
             marks += _move(clip.spans, times, filled)
             for window in _move(clip.windows, times, filled):
                 targets.expect(row, window, filled + len(piece))
@@ -141,7 +146,7 @@ def resampled(clip: Clip, times: Floats, leaves: bool) -> tuple[Motion, Floats, 
         times = np.append(times, [times[-1]] * ABSENT_TICKS)
         absent = np.append(absent, [True] * ABSENT_TICKS)
     # Times must rise, so that a gesture that ends as the hand goes is due at its first absent tick.
-    return _resample(clip.motion, times), times + 1e-6 * np.arange(len(times)), absent
+    return interpolated(clip.motion, times), times + 1e-6 * np.arange(len(times)), absent
 
 
 def _endless_cuts(cutter: Cutter, rng: np.random.Generator) -> Iterator[tuple[int, float, float]]:
@@ -158,7 +163,7 @@ def _warped_times(start: float, end: float, rng: np.random.Generator) -> Motion:
     return times[: max(int(np.searchsorted(times, end)), 2)]
 
 
-def _resample(motion: Motion, times: Motion) -> Motion:
+def interpolated(motion: Motion, times: Floats) -> Motion:
     at = np.minimum(times * CLIP_RATE, len(motion) - 1.001)
     index = at.astype(int)
     weight = (at - index).astype(np.float32)[:, None, None]
@@ -170,7 +175,7 @@ def _resample(motion: Motion, times: Motion) -> Motion:
     return piece
 
 
-def _move(spans: Sequence[Span], times: Motion, offset: int) -> list[Span]:
+def _move(spans: Sequence[Span], times: Floats, offset: int) -> list[Span]:
     moved = []
     for span in spans:
         if span.end > times[0] and span.start < times[-1]:
@@ -189,7 +194,7 @@ def _glide(last: Motion, first: Motion, way: Floats, rng: np.random.Generator) -
     return glide.astype(np.float32)
 
 
-def _ease_from(last: Motion, piece: Motion, ticks: float) -> None:
+def ease_from(last: Motion, piece: Motion, ticks: float) -> None:
     """Hide the seam by fading out the jump from the last tick."""
     count = min(int(ticks), len(piece))
     fade = 0.5 + 0.5 * np.cos(np.pi * np.arange(1, count + 1) / ticks)

@@ -4,14 +4,16 @@ import copy
 import logging
 import warnings
 
+import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
 
-from handcue.gestures.model import INPUTS, OUTPUTS, ModelInfo
+from handcue.errors import InputError
+from handcue.gestures.model import INPUTS, OUTPUTS, Model, ModelInfo
 from handcue.hand.motion import MOTION_SHAPE
 from handcue.network_file import GESTURE_KEY
-from handcue.training.network import Network
+from handcue.training.network import Network, Trunk
 
 
 class _Streaming(nn.Module):
@@ -32,6 +34,17 @@ def export(network: Network, info: ModelInfo) -> bytes:
     ticks = torch.zeros(40, *MOTION_SHAPE), torch.zeros(40, 1)
     inputs = dict(zip(INPUTS, (*ticks, *streaming.network.initial_state()), strict=True))
     return to_onnx(streaming, inputs, OUTPUTS, {GESTURE_KEY: info.to_json()}, timed=len(ticks))
+
+
+def load_weights(trunk: Trunk, model: Model) -> None:
+    """Undo `export`, which keeps each weight's name unless it transposed it."""
+    stored = onnx.load_from_string(model.network.file).graph.initializer
+    weights = {t.name.removeprefix("network."): onnx.numpy_helper.to_array(t) for t in stored}
+    mixes = [weights[name].T for name in sorted(weights) if name.startswith("permute")]
+    weights |= {f"blocks.{number}.mix.weight": mix for number, mix in enumerate(mixes)}
+    if any(np.shape(weights.get(name, 0)) != own.shape for name, own in trunk.state_dict().items()):
+        raise InputError(f"{model.name}: its network is not like those that --everyday trains")
+    trunk.load_state_dict({name: torch.tensor(weights[name]) for name in trunk.state_dict()})
 
 
 def to_onnx(

@@ -9,9 +9,10 @@ from torch import Tensor
 
 from handcue.datasets import Dataset
 from handcue.gestures.model import Model, ModelInfo
+from handcue.graph.settings import ABSENT_TICKS
 from handcue.scoring.evaluate import evaluate_model, summary
 from handcue.training.augment import augment
-from handcue.training.batches import ABSENT_TICKS, BATCH, RATE, Batches, initial_hardness
+from handcue.training.batches import BATCH, RATE, Batches, initial_hardness
 from handcue.training.boundaries import find_boundaries, with_boundaries
 from handcue.training.config import TrainingConfig
 from handcue.training.export import export

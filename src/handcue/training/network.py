@@ -32,7 +32,7 @@ class Block(nn.Module):
         return mixed.view_as(hidden), known[..., -2 * step :, :]
 
 
-class Network(nn.Module):
+class Trunk(nn.Module):
     """Takes any number of ticks with the state after the ticks before them; zeros to begin.
 
     In training, `age` counts the ticks since the hand appeared, so that it can do so in mid-stream.
@@ -41,7 +41,7 @@ class Network(nn.Module):
     scale: Tensor
     shift: Tensor
 
-    def __init__(self, label_count: int, width: int = WIDTH) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
         self.features = Features()
         self.register_buffer("scale", torch.ones(2 * FEATURE_COUNT))
@@ -50,15 +50,10 @@ class Network(nn.Module):
         self.project = nn.Linear(width, width)
         self.blocks = nn.ModuleList(Block(width, dilation) for dilation in DILATIONS)
         self.norm = nn.LayerNorm(width)
-        self.head = nn.Linear(width, HEADS * label_count)
-        with torch.no_grad():
-            self.head.weight *= 0.1
-            # Any one gesture is rare, and starting from that saves many steps.
-            self.head.bias.view(HEADS, -1)[:] = torch.tensor([[-4.0], [0.5], [0.0], [-4.0]])
 
     def initial_state(self, *batch: int) -> tuple[Tensor, Tensor]:
         previous = self.scale.new_zeros(*batch, 1, FEATURE_COUNT)
-        return previous, self.scale.new_zeros(*batch, 2 * sum(DILATIONS), self.head.in_features)
+        return previous, self.scale.new_zeros(*batch, 2 * sum(DILATIONS), self.project.in_features)
 
     @torch.no_grad()
     def fit_input_scale(self, motion: Tensor) -> None:
@@ -86,8 +81,11 @@ class Network(nn.Module):
             histories = list(torch.split(history.to(dtype), [2 * d for d in DILATIONS], -2))
             for index, block in enumerate(self.blocks):
                 hidden, histories[index] = block(hidden, histories[index], age)
-            heads = self.head(self.norm(hidden))
-        return heads.float().unflatten(-1, (HEADS, -1)), previous, torch.cat(histories, -2)
+            outputs = self.read_out(self.norm(hidden))
+        return outputs.float(), previous, torch.cat(histories, -2)
+
+    def read_out(self, hidden: Tensor) -> Tensor:
+        return hidden
 
     def _inputs(
         self, motion: Tensor, nearness: Tensor, previous: Tensor, age: Tensor | None
@@ -95,6 +93,20 @@ class Network(nn.Module):
         features = self.features(motion, nearness)
         before = _if_seen(torch.cat([previous, features], -2)[..., :-1, :], age, 1)
         return torch.cat([features, features - before], -1), features[..., -1:, :]
+
+
+class Network(Trunk):
+    def __init__(self, label_count: int, width: int = WIDTH) -> None:
+        super().__init__(width)
+        self.head = nn.Linear(width, HEADS * label_count)
+        with torch.no_grad():
+            self.head.weight *= 0.1
+            # Any one gesture is rare, and starting from that saves many steps.
+            self.head.bias.view(HEADS, -1)[:] = torch.tensor([[-4.0], [0.5], [0.0], [-4.0]])
+
+    def read_out(self, hidden: Tensor) -> Tensor:
+        heads: Tensor = self.head(hidden).unflatten(-1, (HEADS, -1))
+        return heads
 
 
 def _if_seen(earlier: Tensor, age: Tensor | None, lag: int) -> Tensor:

@@ -67,7 +67,7 @@ def read_person(
             bodies.append(body[np.arange(8) ^ 1] if mirrored else body)
             hands.append(by_wrist(_by_label(seen), bodies[-1]))
             times.append(time)
-    if np.isnan(bodies).all():
+    if np.isnan(np.array(bodies)).all():
         raise InputError(f"{path}: no person is seen in it")
     camera = MediaPipe(picture.shape[1], picture.shape[0], mirrored)
     return Landmarks(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
 from handcue.body.animation import Animation
 from handcue.errors import InputError
@@ -16,7 +16,7 @@ from handcue.formats.outputs import Kind, kind_of_archive
 from handcue.formats.text import error_context, open_checked, peek, read_text
 from handcue.hand.trackers import MediaPipe
 
-Body: TypeAlias = Animation | Landmarks
+type Body = Animation | Landmarks
 _KINDS = {
     Bvh: Kind.BVH,
     Smpl: Kind.SMPL,

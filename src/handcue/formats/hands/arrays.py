@@ -1,7 +1,6 @@
 """NumPy arrays of landmarks, and handcue's own `.hands` file, which is an archive of them."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -43,28 +42,26 @@ def parse_npy(file: BinaryIO) -> Frames:
 def write(recording: Recording, path: str | Path) -> None:
     """Save a recording, exactly and with its tracker, for `read` to open without options."""
     about, arrays = recording_parts(recording)
-    header = json.dumps({"version": version_for([about]), **about})
+    header = json.dumps({"version": _version_for(about), **about})
     check_replaceable(path, Kind.RECORDING)
     with error_context(path):
         write_atomically(path, pack({_HEADER: header, **arrays}, compressed=True))
 
 
-def version_for(abouts: Iterable[dict[str, Any]]) -> int:
-    """The oldest that can hold these, so that older releases open what they can."""
-    return (
-        2
-        if any("description" in about or about["tracker"] == AppleVision.name for about in abouts)
-        else 1
-    )
+def _version_for(about: dict[str, Any]) -> int:
+    """The oldest that can hold it, so that older releases open what they can."""
+    return 2 if "description" in about or about["tracker"] == AppleVision.name else 1
 
 
 def parse_saved(file: BinaryIO) -> Recording:
     archive = Archive(file)
-    return recording_from(archive.header(_HEADER, "a recording", FORMAT_VERSION), archive)
+    fields = recording_fields(archive.header(_HEADER, "a recording", FORMAT_VERSION), archive)
+    with damage_named():
+        return Recording(*fields)
 
 
 def recording_parts(
-    recording: Recording, prefix: str = ""
+    recording: Recording,
 ) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
     """What goes into an archive's header, and its members."""
     tracker = recording.tracker
@@ -74,10 +71,11 @@ def recording_parts(
     elif TRACKERS.get(tracker.name) != tracker:
         about["description"] = description(tracker)
     arrays = {name: getattr(recording, name) for name in ("joints", "times", "hand", "facing")}
-    return about, {prefix + name: array for name, array in arrays.items() if array is not None}
+    return about, {name: array for name, array in arrays.items() if array is not None}
 
 
-def recording_from(about: dict[str, Any], archive: Archive, prefix: str = "") -> Recording:
+def recording_fields(about: dict[str, Any], archive: Archive, prefix: str = "") -> tuple[Any, ...]:
+    """The arguments of a `Recording`."""
     joints = archive.numbers(f"{prefix}joints", None, None, 3)
     times, hand = archive.numbers(f"{prefix}times", None), archive[f"{prefix}hand"]
     facing = archive.numbers(f"{prefix}facing", None, 3) if f"{prefix}facing" in archive else None
@@ -85,4 +83,4 @@ def recording_from(about: dict[str, Any], archive: Archive, prefix: str = "") ->
         tracker = described(about["description"]) if "description" in about else about["tracker"]
         if "camera" in about:
             tracker = CAMERAS[about["tracker"]](**about["camera"])
-        return Recording(joints, times, tracker, hand, facing)
+        return joints, times, tracker, hand, facing

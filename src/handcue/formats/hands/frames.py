@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from handcue.hand.proportions import is_hand
 from handcue.hand.skeleton import HANDS, JOINT_COUNT, Floats, Hand
 from handcue.hand.trackers import Tracker
 
-Lines: TypeAlias = Sequence[int] | NDArray[np.intp]
+type Lines = Sequence[int] | NDArray[np.intp]
 _SAMPLED_ROWS = 2000
 _POSE_AND_FACE = (0, 33, 33 + 468, 33 + 478)
 HOLISTIC_WIDTHS = {

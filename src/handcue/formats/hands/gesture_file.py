@@ -1,46 +1,98 @@
-"""The `.gestures` file. It keeps examples as they were recorded, so they outlive any method."""
+"""The `.gestures` file. It keeps examples as they were recorded, so they outlive any method.
+
+Beside them is what was learnt, so that it loads at once. docs/teaching.md has the layout.
+"""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from handcue.formats.archive import Archive, damage_named, pack
 from handcue.formats.atomic import write_atomically
-from handcue.formats.hands.arrays import recording_from, recording_parts, version_for
+from handcue.formats.hands.arrays import recording_fields, recording_parts
 from handcue.formats.outputs import Kind, check_replaceable
 from handcue.formats.text import error_context, open_checked
 from handcue.hand.recording import Recording
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _HEADER = "handcue_gestures"
 
 
-def write_gestures(
-    path: str | Path, examples: Mapping[str, Sequence[Recording]], background: Sequence[Recording]
-) -> None:
-    """Members are numbered, so that no name ever becomes a path."""
-    named = [(name, recording) for name, group in examples.items() for recording in group]
-    listing, members = [], dict[str, Any]()
-    for number, (name, recording) in enumerate([*named, *((None, r) for r in background)]):
-        about, arrays = recording_parts(recording, f"{number}_")
-        listing.append({"gesture": name, **about})
-        members |= arrays
-    header = json.dumps({"version": version_for(listing), "recordings": listing})
+@dataclass(frozen=True)
+class Stored:
+    examples: Mapping[str, Sequence[Recording]]
+    background: Sequence[Recording]
+    embedding: str = "default"
+    fingerprint: str = ""
+    rows: NDArray[Any] = field(default_factory=lambda: np.empty(0))
+    """What the embedding with that fingerprint learnt from each example."""
+    needed: list[float] = field(default_factory=list)
+    """How far the background asks each gesture's threshold to rise."""
+
+
+def write_gestures(path: str | Path, stored: Stored) -> None:
+    """Like recordings share their members, since thousands of small ones are slow to open."""
+    named = [(name, recording) for name, own in stored.examples.items() for recording in own]
+    listing, kinds = [], dict[str, list[dict[str, NDArray[Any]]]]()
+    for name, recording in [*named, *((None, r) for r in stored.background)]:
+        about, arrays = recording_parts(recording)
+        kind = json.dumps([about, recording.joints.dtype.name, [*arrays]])
+        kinds.setdefault(kind, []).append(arrays)
+        listing.append({"gesture": name, "kind": [*kinds].index(kind), "frames": len(recording)})
+    members = {
+        f"{number}_{key}": np.concatenate([arrays[key] for arrays in own])
+        for number, own in enumerate(kinds.values())
+        for key in own[0]
+    }
+    header = {"version": FORMAT_VERSION, "kinds": [json.loads(kind)[0] for kind in kinds]}
+    header |= {"recordings": listing, "embedding": stored.embedding}
+    header |= {"fingerprint": stored.fingerprint, "needed": stored.needed}
     check_replaceable(path, Kind.GESTURES)
     with error_context(path):
-        write_atomically(path, pack({_HEADER: header, **members}, compressed=True))
+        content = pack({_HEADER: json.dumps(header), "learnt": stored.rows, **members})
+        write_atomically(path, content)
 
 
-def read_gestures(path: str | Path) -> tuple[dict[str, list[Recording]], list[Recording]]:
+def read_gestures(path: str | Path) -> Stored:
     examples: dict[str, list[Recording]] = {}
     background: list[Recording] = []
     with error_context(path), open_checked(path) as file:
         archive = Archive(file)
-        listing = archive.header(_HEADER, "a gesture file", FORMAT_VERSION)
+        header = archive.header(_HEADER, "a gesture file", FORMAT_VERSION)
         with damage_named():
-            for number, about in enumerate(listing["recordings"]):
+            for about, recording in zip(
+                header["recordings"], _recordings(header, archive), strict=True
+            ):
                 name = about["gesture"]
-                group = background if name is None else examples.setdefault(name, [])
-                group.append(recording_from(about, archive, f"{number}_"))
-    return examples, background
+                (background if name is None else examples.setdefault(name, [])).append(recording)
+            if header["version"] < 3:
+                return Stored(examples, background)
+            rows, needed = archive["learnt"], list(map(float, header["needed"]))
+            if (len(rows), len(needed)) != (sum(map(len, examples.values())), len(examples)):
+                return Stored(examples, background, header["embedding"])
+            return Stored(
+                examples, background, header["embedding"], header["fingerprint"], rows, needed
+            )
+
+
+def _recordings(header: dict[str, Any], archive: Archive) -> Iterator[Recording]:
+    if header["version"] < 3:
+        for number, about in enumerate(header["recordings"]):
+            yield Recording(*recording_fields(about, archive, f"{number}_"))
+        return
+    kinds = {
+        n: recording_fields(about, archive, f"{n}_") for n, about in enumerate(header["kinds"])
+    }
+    taken = dict.fromkeys(kinds, 0)
+    for about in header["recordings"]:
+        kind, (joints, times, tracker, hand, facing) = about["kind"], kinds[about["kind"]]
+        rows = slice(taken[kind], taken[kind] + about["frames"])
+        taken[kind] = rows.stop
+        yield Recording(
+            joints[rows], times[rows], tracker, hand[rows], None if facing is None else facing[rows]
+        )

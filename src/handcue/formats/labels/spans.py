@@ -15,7 +15,7 @@ from handcue.formats.names import SECONDS_PER, parse_hand, unit_of, words_of
 from handcue.formats.table import find_separator, split_cells
 from handcue.formats.text import MAX_WHOLE_BYTES, error_context, read_bytes, read_text
 from handcue.formats.times import parse_seconds
-from handcue.hand.event import Span
+from handcue.hand.event import Hands, Span
 
 _FIELD_ALIASES = {"gesture": "label", "stream": "file", "begin": "start", "stop": "end"}
 _CONTEST_NUMBER = re.compile(r"-?\d{1,12}(?:\.\d*)?")
@@ -98,11 +98,14 @@ def _from_rows(rows: Iterable[tuple[int, dict[str, Any]]]) -> dict[str, list[Spa
     announcements: dict[tuple[object, ...], float | None] = {}
     for line, raw in rows:
         row = {_field(name): value for name, value in raw.items() if value not in (None, "")}
-        phase, hand = row.get("phase"), parse_hand(row.get("hand"))
+        phase, side = row.get("phase"), parse_hand(row.get("hand"))
         if missing := {"label", "start", *(() if phase == "start" else ("end",))} - row.keys():
             raise InputError(f"line {line}: no {' or '.join(sorted(missing))}")
+        hand: Hands | None = "both" if str(row.get("hand")).strip().lower() == "both" else side
         if "hand" in row and hand is None:
-            raise InputError(f"line {line}: the hand is {row['hand']!r:.40}, not left or right")
+            raise InputError(
+                f"line {line}: the hand is {row['hand']!r:.40}, not left, right or both"
+            )
         times = {
             field: _seconds(value, name, line)
             for name, value in raw.items()

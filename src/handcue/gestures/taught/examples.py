@@ -1,120 +1,145 @@
-"""Checking names and recordings, and turning the recordings into motion."""
+"""What is learnt from one example, by itself. It is stored beside the example."""
 
-import functools
-import itertools
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from handcue.errors import InputError
-from handcue.formats.text import error_context
-from handcue.gestures.motion import motion_runs
-from handcue.gestures.taught.features import RATE
-from handcue.gestures.taught.learning import learn
-from handcue.gestures.taught.segmentation import STILL_M, path_of
-from handcue.hand.motion import Motion
+from handcue.gestures.events import EventMaker
+from handcue.gestures.model import Model
+from handcue.gestures.runners import BatchDecoder
+from handcue.gestures.taught.embedding import RATE, Embedding
+from handcue.gestures.taught.timeline import Track, as_live, gesturing, other, tracks_of
+from handcue.hand.motion import VELOCITY, Motion
+from handcue.hand.palm import palm_axes
 from handcue.hand.recording import Recording
-from handcue.hand.skeleton import MIDDLE, WRIST, Hand
-from handcue.hand.trackers import Camera, to_canonical
+from handcue.hand.skeleton import MIDDLE, Hand
 
-MAX_NAME_LENGTH = 64
+Learnt = NDArray[np.void]
+"""Rows of `learnt_type`."""
 MAX_EXAMPLE_S = 30
+ALONE, REVERSED, LEADING, FOLLOWING = range(4)
+"""An example's views: its lead hand alone; that with left and right exchanged in its movement; with
+the other hand; and with the other hand as the lead."""
 _FEWEST_TICKS = 4
-_IDLE_BOUTS = 60
-_LOWER, _APART = 0.8, 3.3  # in palm lengths: where a hand at rest is, from the one that gestures
+_LAG_TICKS = 8  # by which keyframes may follow the movement that they stand for
+_POSE_LIKENESS = 0.8
+_SIDEWAYS_SHARE, _SIDEWAYS_M = 0.7, 0.04
 
 
-class _NoHandError(InputError):
+class NoHandError(InputError):
     pass
 
 
-@dataclass(frozen=True)
-class Examples:
-    """One gesture's, all as if made by the hand that made most of them."""
-
-    hand: Hand
-    motions: dict[int, Motion]
-    handless: list[int]
-    filmed: bool
-
-
-def examples_of(name: str, recordings: Sequence[Recording]) -> Examples:
-    seen, handless = {}, []
-    for index, recording in enumerate(recordings):
-        with error_context(f"{name!r}, example {index + 1}"):
-            try:
-                seen[index] = example_motion(recording)
-            except _NoHandError:
-                handless.append(index)
-                if len(handless) == len(recordings):
-                    raise
-    if not seen:
-        raise InputError(f"{name!r} has no examples")
-    hand = Counter(hand for hand, _ in seen.values()).most_common(1)[0][0]
-    motions = {i: m if own == hand else _by_other_hand(m) for i, (own, m) in seen.items()}
-    return Examples(hand, motions, handless, isinstance(recordings[0].tracker, Camera))
+def learnt_type(embedding: Embedding) -> np.dtype[np.void]:
+    """`hands` counts those that take part. The others with four rows have one for each view."""
+    return np.dtype(
+        [
+            ("hands", "u1"),
+            ("left_leads", "?"),
+            ("sideways", "?"),
+            ("pose", "?", 4),
+            ("span", "<f4", (4, 2)),
+            ("keyframes", "<f2", (4, *embedding.keyframes_shape)),
+            ("sets_off", "?", len(embedding.model.info.labels)),
+        ]
+    )
 
 
-def _by_other_hand(motion: Motion) -> Motion:
-    alone = learn({0: motion})
-    return alone.reversed_sideways().samples[0].motion if alone.is_sideways else motion
-
-
-def checked_name(name: object) -> str:
-    if not isinstance(name, str) or not 0 < len(name.strip()) <= MAX_NAME_LENGTH:
-        raise InputError(f"a gesture's name must be text of 1 to {MAX_NAME_LENGTH} characters")
-    if not name.isprintable():
-        raise InputError(f"a gesture's name must be one line of plain text, not {name!r}")
-    return name
-
-
-def runs_of(recording: Recording, hand: Hand) -> list[Motion]:
-    runs = motion_runs(recording, hand, RATE)
-    return [motion for _, motion in runs if len(motion) >= _FEWEST_TICKS]
-
-
-def example_motion(recording: Recording) -> tuple[Hand, Motion]:
-    """The hand that gestures, and its motion. The other may rest in view."""
-    if recording.duration > MAX_EXAMPLE_S:
+def checked_tracks(example: Recording) -> dict[Hand, Track]:
+    if example.duration > MAX_EXAMPLE_S:
         raise InputError(f"it lasts over {MAX_EXAMPLE_S} s; cut it to one gesture")
-    runs = {hand: runs_of(recording, hand) for hand in recording.hands}
-    motions = {hand: np.concatenate(own) for hand, own in runs.items() if own}
-    if not motions:
-        raise _NoHandError(f"no hand is tracked in it for {_FEWEST_TICKS / RATE} s or more")
-    hand = _gesturing(recording, motions)
-    return hand, motions[hand]
+    tracks = {h: t for h, t in tracks_of(example, RATE).items() if t.seen.sum() >= _FEWEST_TICKS}
+    if not tracks:
+        raise NoHandError(f"no hand is tracked in it for {_FEWEST_TICKS / RATE} s or more")
+    return tracks
 
 
-def _gesturing(recording: Recording, motions: dict[Hand, Motion]) -> Hand:
-    """The other hand must be still, and lower or well away. One held up alongside takes part."""
-    hand, *others = sorted(motions, key=lambda hand: -len(motions[hand]))
-    if not others or 3 * len(motions[others[0]]) < len(motions[hand]):
-        return hand
-    joints = {h: to_canonical(recording.of_hand(h).joints, recording.tracker) for h in motions}
-    seen = {h: own[np.isfinite(own).all((1, 2)) & own.any((1, 2))] for h, own in joints.items()}
-    reach = {hand: np.linalg.norm(np.ptp(path_of(m), axis=0)) for hand, m in motions.items()}
-    for hand, other in itertools.permutations(motions):
-        knuckle, resting = (seen[h][:, MIDDLE[0]] for h in (hand, other))
-        palm = np.median(np.linalg.norm(knuckle - seen[hand][:, WRIST], axis=1))
-        away = (np.median(knuckle, 0) - np.median(resting, 0)) / palm
-        moves = reach[hand] > STILL_M and reach[other] < 0.4 * reach[hand]
-        poses = max(reach.values()) < 2 * STILL_M
-        if ((moves or poses) and away[1] > _LOWER) or (moves and np.linalg.norm(away) > _APART):
-            return hand
-    raise InputError(
-        "it uses both hands, and two-handed gestures cannot be taught yet; lower the other hand, "
-        "or pick one with --hand (in Python, recording.of_hand)"
+def learn(example: Recording, embedding: Embedding) -> Learnt:
+    """One row. It has no `hands` if the example shows none."""
+    row: Any = np.zeros((), learnt_type(embedding))
+    try:
+        tracks = checked_tracks(example)
+    except NoHandError:
+        return row
+    hands = gesturing(tracks, RATE)
+    row["hands"], row["left_leads"] = len(hands), hands[0] == "left"
+    (lead,) = as_live(tracks[hands[0]])
+    views = [[lead], [replace(lead, motion=_other_way(lead.motion))]]
+    if len(tracks) > 1:
+        views += [as_live(tracks[h], tracks[other(h)]) for h in (hands[0], other(hands[0]))]
+    for number, view in enumerate(views):
+        keyframes, ticks = embedding.keyframes(embedding.vectors(*view))
+        row["keyframes"][number], row["span"][number] = keyframes, ticks[[0, -1]]
+        if number in (ALONE, LEADING):
+            row["pose"][number : number + 2] = _is_pose(view, keyframes, ticks, embedding)
+    row["sideways"] = _is_sideways(lead.motion[_core(row)]) and not row["pose"][ALONE]
+    row["sets_off"] = _sets_off(lead, row, embedding.model)
+    return row
+
+
+def sets_off(example: Recording, row: Learnt, model: Model) -> NDArray[np.bool_]:
+    """Which of another model's labels the example fires."""
+    (lead,) = as_live(checked_tracks(example)["left" if row["left_leads"] else "right"])
+    return _sets_off(lead, row, model)
+
+
+def likeness(first: Motion, second: Motion) -> Motion:
+    """The mean cosine between two sets of keyframes, along the last two axes."""
+    cosines = np.vecdot(first, second) / np.sqrt(
+        np.vecdot(first, first) * np.vecdot(second, second)
     )
+    return cosines.mean(-1)
 
 
-@functools.cache
-def bundled_background() -> list[Motion]:
-    """A few minutes of the synthetic hand idling."""
-    from handcue.hand.synthetic import perform
+def _core(row: Learnt) -> slice:
+    first, last = np.round(row["span"][ALONE]).astype(int).tolist()
+    return slice(max(first - _LAG_TICKS, 0), last + 1)
 
-    takes = (
-        perform([None] * 10, seed=seed, fps=RATE, variety=1) for seed in range(_IDLE_BOUTS // 10)
-    )
-    return [run for take in takes for run in runs_of(take.recording, "right")]
+
+def _is_pose(view: list[Track], keyframes: Motion, ticks: Motion, embedding: Embedding) -> bool:
+    """It is one if freezing the hands would do as well."""
+    seen = np.flatnonzero(view[0].seen)
+    held = [seen[np.abs(seen - ticks.mean()).argmin()]] * RATE
+    frozen = [track.at(held) for track in view]
+    for track in frozen:
+        track.motion[:, VELOCITY] = 0
+    return bool(likeness(embedding.vectors(*frozen)[-1], keyframes) > _POSE_LIKENESS)
+
+
+def _other_way(motion: Motion) -> Motion:
+    """The same hand, from the same start, with its path and its turning as in a mirror."""
+    axes, mirror = palm_axes(motion), np.diag([-1, 1, 1])
+    turned = mirror @ axes @ axes[0].T @ mirror @ axes[0]
+    flipped = motion @ axes @ turned.mT
+    flipped[:, VELOCITY] = motion[:, VELOCITY] @ mirror
+    return flipped.astype(np.float32)
+
+
+def _is_sideways(motion: Motion) -> bool:
+    """By the knuckles' path, which a flick of the wrist also moves."""
+    knuckles = 2 * motion[:, MIDDLE[0]] + motion[:, VELOCITY].cumsum(0) / RATE
+    reach = np.ptp(knuckles, axis=0)
+    return bool(reach[0] > _SIDEWAYS_M and reach[0] ** 2 > _SIDEWAYS_SHARE * (reach**2).sum())
+
+
+def _sets_off(lead: Track, row: Learnt, model: Model) -> NDArray[np.bool_]:
+    """A tight example is held at both ends, because the network expects time to look."""
+    seen = lead.motion[: np.flatnonzero(lead.seen)[-1] + 1]
+    motion = np.pad(seen, ((RATE, RATE), (0, 0), (0, 0)), mode="edge")
+    motion[:RATE, VELOCITY] = motion[-RATE:, VELOCITY] = 0
+    labels, core = model.info.labels, _core(row)
+    decoder = BatchDecoder(model, np.full(len(labels), 0.5, np.float32))
+    maker, ticks = EventMaker(labels, "right", 1), range(-RATE, len(seen) + RATE)
+    readings, _ = model.run(motion, np.zeros((len(motion), 1), np.float32), model.initial_state)
+    events = [e for i, found in decoder.run(readings) for e in maker.changed(found, ticks[i], 0)]
+    fired = {
+        event.label
+        for event in events + maker.close(decoder.gestures, ticks[-1], 0)
+        if event.end is not None
+        and min(event.end, core.stop) - max(event.start, core.start)
+        > 0.3 * min(core.stop - core.start, event.end - event.start)
+    }
+    return np.isin(labels, list(fired))

@@ -1,60 +1,68 @@
 """A set of taught gestures."""
 
-import itertools
 import warnings
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from handcue.errors import InputError, InputWarning
 from handcue.formats.atomic import locked
-from handcue.formats.hands.gesture_file import read_gestures, write_gestures
+from handcue.formats.hands.gesture_file import Stored, read_gestures, write_gestures
 from handcue.formats.outputs import Kind, check_replaceable
 from handcue.formats.text import error_context
-from handcue.gestures.events import EventMaker
-from handcue.gestures.model import Model, mirrored_label
-from handcue.gestures.runners import BatchDecoder
-from handcue.gestures.taught.dictionary import alike_notes, example_notes, for_other_hand, learn_all
-from handcue.gestures.taught.examples import (
-    bundled_background,
-    checked_name,
-    examples_of,
-    runs_of,
-)
-from handcue.gestures.taught.features import RATE
-from handcue.gestures.taught.learning import Learned, Sample, guarded
+from handcue.gestures.model import Model, TickGraph, mirrored_label
+from handcue.gestures.taught import templates
+from handcue.gestures.taught.embedding import EMBEDDINGS, RATE, Embedding, load_embedding
+from handcue.gestures.taught.examples import Learnt, checked_tracks, learn, learnt_type, sets_off
+from handcue.gestures.taught.manners import Gesture, gesture_of
+from handcue.graph.settings import Taught
 from handcue.hand.recording import Recording
-from handcue.hand.skeleton import Hand
 
-MAX_GESTURES, MAX_EXAMPLES = 200, 100
+MAX_GESTURES, MAX_EXAMPLES, MAX_NAME_LENGTH = 200, 100, 64
 _MAX_BACKGROUND_S = 2 * 3600
+_EXAMPLES_TRIED = 3  # on a model whose results were not stored
+Recordings = Iterable[Recording] | Recording
 
 
 class Gestures(Mapping[str, tuple[Recording, ...]]):
-    """Each name's examples. It never changes: `add`, `rename` and `remove` return a new set."""
+    """Each name's examples. It never changes: `add`, `rename` and `remove` return a new set.
+
+    `embedding` is "default", or "open" for commercial use.
+    """
 
     def __init__(
         self,
-        examples: Mapping[str, Iterable[Recording] | Recording] | None = None,
-        background: Iterable[Recording] | Recording = (),
+        examples: Mapping[str, Recordings] | None = None,
+        background: Recordings = (),
+        *,
+        embedding: str | Embedding = "default",
+        _known: Mapping[Recording, Learnt] | None = None,
+        _needed: list[float] | None = None,
     ) -> None:
         if not isinstance(examples, Mapping | None):
             raise InputError("examples must map each gesture's name to its recordings")
         self._examples = {checked_name(n): _several(r) for n, r in (examples or {}).items()}
-        self.background = _several(background)
+        self.background, self._choice = _several(background), embedding
         if len(self) > MAX_GESTURES or any(len(own) > MAX_EXAMPLES for own in self.values()):
             raise InputError(f"the limits are {MAX_GESTURES} gestures of {MAX_EXAMPLES} examples")
         if sum(recording.duration for recording in self.background) > _MAX_BACKGROUND_S:
             raise InputError(
                 f"the background is over the limit of {_MAX_BACKGROUND_S // 3600} hours"
             )
-        self._prepared = {name: examples_of(name, own) for name, own in self.items()}
-        self._hands = {name: own.hand for name, own in self._prepared.items()}
-        self._learned = learn_all(self._prepared)
-        self._by_hand: dict[Hand, dict[str, Learned]] = {}
+        self._learnt: dict[Recording, Learnt] = {}
+        self._gestures: dict[str, Gesture] = {}
+        for name in self:
+            self._gestures[name] = gesture_of(self._rows(name, _known or {}), self._gestures)
+        self._needed = _needed or [0.0] * len(self)
+        """How far the background asks each gesture's threshold to rise."""
+        if self and self.background and not _needed:
+            self._needed = templates.needed_for(
+                self.background, self._plain, self._embedding
+            ).tolist()
+        self._graphs: dict[Model, TickGraph] = {}
         self._replaced: dict[Model, dict[str, str]] = {}
 
     def __getitem__(self, name: str) -> tuple[Recording, ...]:
@@ -70,13 +78,32 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
         return f"<Gestures: {', '.join(self) or 'none'}>"
 
     @classmethod
-    def load(cls, path: str | Path) -> "Gestures":
-        examples, background = read_gestures(path)
+    def load(cls, path: str | Path) -> Self:
+        """Examples are learnt again only if the file is from another release."""
+        stored = read_gestures(path)
+        embedding = load_embedding(
+            stored.embedding if stored.embedding in EMBEDDINGS else "default"
+        )
+        known, needed = None, None
+        if stored.fingerprint == embedding.fingerprint and stored.rows.dtype == learnt_type(
+            embedding
+        ):
+            recordings = (example for own in stored.examples.values() for example in own)
+            known, needed = dict(zip(recordings, stored.rows, strict=True)), stored.needed
         with error_context(path):
-            return cls(examples, background)
+            return cls(
+                stored.examples,
+                stored.background,
+                embedding=embedding,
+                _known=known,
+                _needed=needed,
+            )
 
     def save(self, path: str | Path) -> None:
-        write_gestures(path, self, self.background)
+        embedding = self._embedding
+        rows = [self._learnt[example] for own in self.values() for example in own]
+        learnt = embedding.name, embedding.fingerprint, np.array(rows, learnt_type(embedding))
+        write_gestures(path, Stored(self, self.background, *learnt, self._needed))
 
     @classmethod
     def edit(cls, path: str | Path, change: Callable[["Gestures"], "Gestures"]) -> "Gestures":
@@ -87,21 +114,17 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
             gestures.save(path)
         return gestures
 
-    def add(
-        self,
-        name: str,
-        examples: Iterable[Recording] | Recording,
-        background: Iterable[Recording] | Recording = (),
-    ) -> "Gestures":
+    def add(self, name: str, examples: Recordings, background: Recordings = ()) -> "Gestures":
         """With a new gesture, or with more examples of one that it has."""
         more = {name: self.get(checked_name(name), ()) + _several(examples)}
-        return Gestures(self._examples | more, self.background + _several(background))
+        return self._changed(self._examples | more, self.background + _several(background))
 
     def rename(self, name: str, new_name: str) -> "Gestures":
         self._check_has(name)
         if checked_name(new_name) in self and new_name != name:
             raise InputError(f"there is already a gesture named {new_name!r}")
-        return Gestures({new_name if n == name else n: r for n, r in self.items()}, self.background)
+        renamed = {new_name if n == name else n: own for n, own in self.items()}
+        return self._changed(renamed, self.background)
 
     def remove(self, name: str, example: int | None = None) -> "Gestures":
         """Without a gesture, or without one of its examples, counted from 1."""
@@ -109,9 +132,17 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
         if example is not None and not 1 <= example <= len(self[name]):
             raise InputError(f"{name!r} has no example {example}; it has {len(self[name])}")
         left = () if example is None else self[name][: example - 1] + self[name][example:]
-        return Gestures(
-            {n: r for n, r in (self._examples | {name: left}).items() if r}, self.background
-        )
+        kept = {n: own for n, own in (self._examples | {name: left}).items() if own}
+        return self._changed(kept, self.background)
+
+    def without_background(self) -> "Gestures":
+        return self._changed(self, ())
+
+    def with_embedding(self, embedding: str) -> "Gestures":
+        """The same examples, as learnt by "default" or "open"."""
+        if self.embedding == embedding:
+            return self
+        return Gestures(self, self.background, embedding=load_embedding(embedding))
 
     def same_as(self, other: "Gestures") -> bool:
         """Whether both have the same names, examples and background."""
@@ -125,53 +156,104 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
         )
         return mine == theirs
 
+    @property
+    def embedding(self) -> str:
+        return self._embedding.name
+
     def is_pose(self, name: str) -> bool:
-        return bool(self._learned[name].hold)
+        return self._gestures[name].pose
+
+    def is_two_handed(self, name: str) -> bool:
+        return self._gestures[name].both
 
     @cached_property
     def notes(self) -> list[str]:
         """What may spoil recognition: odd examples, gestures too alike, everyday movements."""
-        own = (example_notes(n, g, self._prepared[n]) for n, g in self._guarded.items())
-        return [*itertools.chain(*own), *alike_notes(self.for_hand("right"))]
+        if not self:
+            return []
+        notes = [
+            f"{name!r}: example {index + 1} {fault}, and is not used"
+            for name, gesture in self._gestures.items()
+            for index, fault in sorted(gesture.faults.items())
+        ]
+        notes += [
+            f"{name!r} is like idling or the background, so it may fire by accident or be missed"
+            for name, needed, room in zip(self, self._needed, self._room, strict=True)
+            if needed > room
+        ]
+        alike = templates.alike(self._gestures)
+        return notes + [f"{a!r} and {b!r} are too alike to tell apart reliably" for a, b in alike]
 
-    def for_hand(self, hand: Hand) -> dict[str, Learned]:
-        if hand not in self._by_hand:
-            self._by_hand[hand] = {name: self._for_hand(name, hand) for name in self}
-        return self._by_hand[hand]
+    def graph_for(self, model: Model) -> TickGraph:
+        """The `open` model never runs beside an embedding whose terms are stricter."""
+        if not self:
+            return model.tick_graph
+        self._check_rate(model)
+        if model not in self._graphs:
+            own = self.with_embedding("open") if model.name == "open" else self
+            raised = dict(zip(own, np.minimum(own._needed, own._room).clip(0), strict=True))
+            taught = templates.taught_of(own._gestures, own._embedding, raised)
+            self._graphs[model] = TickGraph(model, taught, {n: own.is_two_handed(n) for n in own})
+        return self._graphs[model]
 
     def stands_in_for(self, name: str, model: Model) -> list[str]:
         replaced = self.replaced(model)
         return [label for label in model.info.labels if name in (label, replaced.get(label))]
 
     def replaced(self, model: Model) -> dict[str, str]:
-        """The model's labels that most of a gesture's examples set off, with that gesture."""
-        if self and model.info.rate != RATE:
-            raise InputError(f"taught gestures need a model of {RATE} ticks a second")
+        """Each label that most of a one-handed gesture's examples set off, with that gesture."""
+        self._check_rate(model)
         if model not in self._replaced:
             self._replaced[model] = {
-                label if self._hands[name] == "right" else mirrored_label(label): name
-                for name, gesture in self._learned.items()
-                for label, count in Counter(
-                    label for sample in gesture.samples for label in _labels_in(sample, model)
-                ).items()
-                if 2 * count > len(gesture.samples)
+                label: name
+                for name, gesture in self._gestures.items()
+                for label in (() if gesture.both else self._set_off(name, model))
             }
         return self._replaced[model]
 
     @cached_property
-    def _guarded(self) -> dict[str, Learned]:
-        runs = [run for r in self.background for hand in r.hands for run in runs_of(r, hand)]
-        return (
-            guarded(guarded(self._learned, bundled_background(), 0.85), runs, 0.5) if self else {}
-        )
+    def _embedding(self) -> Embedding:
+        return load_embedding(self._choice)
 
-    def _for_hand(self, name: str, hand: Hand) -> Learned:
-        own, twin = self._hands[name], mirrored_label(name)
-        if hand == own:
-            return self._guarded[name]
-        if twin != name and self._hands.get(twin) == own:
-            return self._guarded[twin]
-        return for_other_hand(name, self._guarded)
+    @cached_property
+    def _plain(self) -> Taught:
+        return templates.taught_of(self._gestures, self._embedding, {})
+
+    @cached_property
+    def _room(self) -> list[float]:
+        """Half of the headroom is kept, since no performance is perfect."""
+        return (templates.headroom(self._plain) / 2).tolist()
+
+    def _rows(self, name: str, known: Mapping[Recording, Learnt]) -> Learnt:
+        if not self[name]:
+            raise InputError(f"{name!r} has no examples")
+        for number, example in enumerate(self[name], 1):
+            with error_context(f"{name!r}, example {number}"):
+                self._learnt[example] = (
+                    known[example] if example in known else learn(example, self._embedding)
+                )
+        rows = np.array([self._learnt[example] for example in self[name]])
+        if not rows["hands"].any():
+            with error_context(f"{name!r}, example 1"):
+                checked_tracks(self[name][0])
+        return rows
+
+    def _set_off(self, name: str, model: Model) -> list[str]:
+        used = [self[name][i] for manner in self._gestures[name].manners for i in manner.examples]
+        stored, labels = model.name == self.embedding, list[str]()
+        used = used if stored else used[:_EXAMPLES_TRIED]
+        for example, row in ((example, self._learnt[example]) for example in used):
+            fired = row["sets_off"] if stored else sets_off(example, row, model)
+            own = [label for label, on in zip(model.info.labels, fired, strict=True) if on]
+            labels += map(mirrored_label, own) if row["left_leads"] else own
+        return [label for label in dict.fromkeys(labels) if 2 * labels.count(label) > len(used)]
+
+    def _changed(self, examples: Mapping[str, Recordings], background: Recordings) -> "Gestures":
+        return Gestures(examples, background, embedding=self._choice, _known=self._learnt)
+
+    def _check_rate(self, model: Model) -> None:
+        if self and model.info.rate != RATE:
+            raise InputError(f"taught gestures need a model of {RATE} ticks a second")
 
     def _check_has(self, name: str) -> None:
         if name not in self:
@@ -181,40 +263,32 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
 
 
 def teach(
-    examples: Mapping[str, Iterable[Recording] | Recording],
-    background: Iterable[Recording] | Recording | None = None,
+    examples: Mapping[str, Recordings],
+    background: Recordings | None = None,
+    *,
+    embedding: str | Embedding = "default",
 ) -> Gestures:
     """Learn each name from its examples. `background` is movement that must set nothing off.
 
-    Each of the result's `notes` is also given as an `InputWarning`.
+    `embedding` is "default", or "open" for commercial use. Each of the result's `notes` is also
+    given as an `InputWarning`.
     """
-    gestures = Gestures(examples, () if background is None else background)
+    gestures = Gestures(examples, () if background is None else background, embedding=embedding)
     for note in gestures.notes:
         warnings.warn(note, InputWarning, stacklevel=2)
     return gestures
 
 
-def _several(recordings: Iterable[Recording] | Recording) -> tuple[Recording, ...]:
+def checked_name(name: object) -> str:
+    if not isinstance(name, str) or not 0 < len(name.strip()) <= MAX_NAME_LENGTH:
+        raise InputError(f"a gesture's name must be text of 1 to {MAX_NAME_LENGTH} characters")
+    if not name.isprintable():
+        raise InputError(f"a gesture's name must be one line of plain text, not {name!r}")
+    return name
+
+
+def _several(recordings: Recordings) -> tuple[Recording, ...]:
     several = tuple(recordings) if isinstance(recordings, Iterable) else (recordings,)
     if not all(isinstance(recording, Recording) for recording in several):
         raise InputError("examples and background must be Recordings; open files with handcue.read")
     return several
-
-
-def _labels_in(sample: Sample, model: Model) -> set[str]:
-    """A tight example is held at both ends, because the network expects time to look."""
-    still = sample.motion[[0, -1]].repeat(RATE, axis=0)
-    still[:, -1] = 0
-    motion = np.concatenate([still[:RATE], sample.motion, still[RATE:]])
-    labels = model.info.labels
-    decoder = BatchDecoder(model, np.full(len(labels), 0.5, np.float32))
-    maker, ticks = EventMaker(labels, "right", RATE), np.arange(len(motion)) / RATE - 1
-    readings, _ = model.run(motion, np.zeros((len(motion), 1), np.float32), model.initial_state)
-    events = [e for i, found in decoder.run(readings) for e in maker.changed(found, ticks[i], 0)]
-    first, last = sample.ticks.start / RATE, sample.ticks.stop / RATE
-    return {
-        event.label
-        for event in events + maker.close(decoder.gestures, ticks[-1], 0)
-        if event.end is not None
-        and min(event.end, last) - max(event.start, first) > 0.3 * (last - first)
-    }

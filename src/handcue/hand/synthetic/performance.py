@@ -45,13 +45,17 @@ def perform(
         else:
             GESTURES[label](performer)
     relax(performer, 0.8)
+    return recorded(performer, tracker, fps)
+
+
+def recorded(performer: Performer, tracker: str | Tracker, fps: float) -> Performance:
     times = np.arange(0, performer.now, 1 / fps)
     joints = performer.joints()
     frames, weight = np.divmod(times * FPS, 1)
     before = frames.astype(int).clip(max=len(joints) - 2)
     joints = joints[before] + (joints[before + 1] - joints[before]) * weight[:, None, None]
     tracker = resolve_tracker(tracker)
-    recording = Recording(_as_tracked(joints, tracker, rng), times, tracker)
+    recording = Recording(_as_tracked(joints, tracker, performer.rng), times, tracker)
     return Performance(recording, tuple(performer.spans), tuple(performer.doubts))
 
 

@@ -1,7 +1,5 @@
 """A performer who builds up a timeline, one movement after another."""
 
-from typing import TypeVar
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -30,7 +28,6 @@ _THUMB_TIPS_MM = {
     "opposed": ((-52, 78, -84), 9),
 }
 _SWAY = np.array([*(2.0,) * 8, *(0.8,) * 4, *(1.5,) * 3, *(2.0,) * 4, *(0.003,) * 3])
-_Option = TypeVar("_Option")
 
 
 def ease(progress: Floats) -> Floats:
@@ -66,7 +63,7 @@ class Performer:
         """For sizes and durations, where halving is as likely as doubling."""
         return low * (high / low) ** self.between(0, 1)
 
-    def pick(self, *options: _Option) -> _Option:
+    def pick[Option](self, *options: Option) -> Option:
         """One of the options, of which the first is the textbook one."""
         return options[self.rng.integers(len(options)) if self._variety >= 1 else 0]
 
@@ -94,6 +91,10 @@ class Performer:
             tip = np.array(place)
         shape[-3:] = tip + self.rng.normal(0, scatter * self._variety, 3)
         return shape
+
+    def begin(self, shape: Floats, aim: Floats) -> None:
+        """Be like this from the first frame, before any movement."""
+        self._states[0][0, SHAPE], self._states[0][0, AIM] = shape, aim
 
     def move(
         self,

@@ -4,7 +4,7 @@ import { $, element } from "./drawing.js";
 
 const EXAMPLES = 3;
 const RECORDING_MS = 2500;
-const HELP = "After each countdown, make the gesture once with one hand, then rest.";
+const HELP = "After each countdown, make the gesture once, with one hand or both, then rest.";
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export class Teaching {
@@ -39,13 +39,13 @@ export class Teaching {
   }
 
   list({ taught, notes, file }) {
-    const rows = taught.map(({ name, examples, pose, replaces }) => {
+    const rows = taught.map(({ name, examples, pose, both, replaces }) => {
       const remove = element("button", "Remove");
       remove.onclick = () => {
         if (!confirm(`Remove "${name}" and its examples?`)) return;
         this.#attempt(() => this.#link.request({ type: "remove", name }));
       };
-      const facts = [pose ? "pose" : "movement", `${examples} examples`];
+      const facts = [(both ? "two-handed " : "") + (pose ? "pose" : "movement"), `${examples} examples`];
       if (replaces.length) facts.push(`replaces ${replaces.join(" and ")}`);
       const about = element("small", facts.join(", "));
       return element("li", "", element("b", name), about, remove);

@@ -1,0 +1,98 @@
+"""A gesture's examples, sorted into the ways in which it is made."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from handcue.gestures.taught.examples import ALONE, LEADING, Learnt, likeness
+from handcue.hand.motion import Motion
+from handcue.hand.skeleton import Hand
+
+_SAME_MANNER = 0.45
+"""Examples whose keyframes are less alike than this are not averaged."""
+TOO_ALIKE = 0.85
+
+
+@dataclass(frozen=True)
+class Manner:
+    """The mean of some examples."""
+
+    examples: list[int]
+    keyframes: Motion
+    other_view: Motion
+    """The path reversed, or the other hand leading."""
+    ticks: float
+    """From the first keyframe to the last."""
+
+
+@dataclass(frozen=True)
+class Gesture:
+    manners: list[Manner]
+    hand: Hand
+    """The one that leads most of its examples."""
+    both: bool
+    pose: bool
+    sideways: bool
+    faults: dict[int, str]
+    """Why each example that is not used is not."""
+
+    def likeness_to(self, manner: Manner) -> float:
+        return max(float(likeness(own.keyframes, manner.keyframes)) for own in self.manners)
+
+
+def gesture_of(rows: Learnt, earlier: Mapping[str, Gesture]) -> Gesture:
+    """It depends on no later gesture, and an example that is given twice counts once."""
+    faults = {int(index): "has no tracked hand" for index in np.flatnonzero(rows["hands"] == 0)}
+    distinct = {
+        rows["keyframes"][i].tobytes(): i for i in range(len(rows))[::-1] if i not in faults
+    }
+    used = np.array(sorted(distinct.values()))
+    both = bool(np.mean(rows["hands"][used] == 2) >= 0.5)
+    view = LEADING if both else ALONE
+    if both:
+        lone = ~rows["keyframes"][used, view].any((1, 2))
+        faults |= dict.fromkeys(used[lone].tolist(), "shows only one hand")
+        used = used[~lone]
+    left = bool(np.mean(rows["left_leads"][used]) > 0.5)
+    views = rows["keyframes"][used, view : view + 2].astype(np.float32)
+    # An example that the other hand made or led is taken in whichever view is like the rest.
+    usual = rows["left_leads"][used] == left
+    fit = likeness(views, views[usual.argmax(), 0] if both else views[usual, 0].mean(0))
+    swapped = (fit[:, 1] > fit[:, 0]) & (both | ~usual)
+    views[swapped] = views[swapped, ::-1]
+    ticks = np.diff(rows["span"][used, view])[:, 0]
+
+    groups: list[list[int]] = []
+    for index, own in enumerate(views[:, 0]):
+        fits = [likeness(views[group, 0].mean(0), own) for group in groups]
+        if max(fits, default=0) < _SAME_MANNER:
+            groups.append([index])
+        else:
+            groups[np.argmax(fits)].append(index)
+    manners = [
+        Manner(used[g].tolist(), views[g, 0].mean(0), views[g, 1].mean(0), ticks[g].mean())
+        for g in groups
+    ]
+    manners, unused = _sound(manners, {n: g for n, g in earlier.items() if g.both == both})
+    kept = [index for manner in manners for index in manner.examples]
+    pose, sideways = (np.mean(v) > 0.5 for v in (rows["pose"][kept, view], rows["sideways"][kept]))
+    hand: Hand = "left" if left else "right"
+    return Gesture(manners, hand, both, bool(pose), bool(sideways), faults | unused)
+
+
+def _sound(
+    manners: list[Manner], earlier: Mapping[str, Gesture]
+) -> tuple[list[Manner], dict[int, str]]:
+    """Where examples disagree, leave out those that show another gesture, and then lone ones."""
+    faults: dict[int, str] = {}
+    for manner in manners if len(manners) > 1 else ():
+        if twin := next((n for n, g in earlier.items() if g.likeness_to(manner) > TOO_ALIKE), None):
+            faults |= dict.fromkeys(manner.examples, f"looks like {twin!r}")
+    kept = [manner for manner in manners if manner.examples[0] not in faults]
+    if not kept:
+        kept, faults = manners, {}
+    if shared := [manner for manner in kept if len(manner.examples) > 1]:
+        lone = (manner.examples[0] for manner in kept if len(manner.examples) == 1)
+        return shared, faults | dict.fromkeys(lone, "is an outlier, unlike the others")
+    return kept, faults

@@ -1,0 +1,121 @@
+"""Gestures as templates for each hand, with their thresholds."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from handcue.gestures.model import mirrored_label
+from handcue.gestures.taught.embedding import RATE, Embedding
+from handcue.gestures.taught.examples import likeness
+from handcue.gestures.taught.manners import TOO_ALIKE, Gesture
+from handcue.gestures.taught.timeline import as_live, other, tracks_of
+from handcue.graph.matching import scores_graph
+from handcue.graph.settings import Taught
+from handcue.hand.motion import Motion
+from handcue.hand.recording import Recording
+from handcue.network_file import open_session
+
+_NEVER = 1e3
+_OTHER_HAND = 0.3  # log odds, so that a gesture taught with this very hand wins a tie
+_OTHER_WAY = 1.5  # log odds, so that a gesture taught to go this very way wins
+_OPPOSITE = 0.6  # likeness
+_CLEARANCE = 0.5
+"""The log odds by which the background should miss, and a perfect performance pass."""
+_CHUNK_TICKS = 4000
+
+
+class _Template(NamedTuple):
+    name: str
+    keyframes: Motion
+    ticks: float
+    handicaps: tuple[float, float]
+    """For the hand that taught it, and for the other."""
+
+
+def taught_of(
+    gestures: Mapping[str, Gesture], embedding: Embedding, raised: Mapping[str, float]
+) -> Taught:
+    """`raised` adds to some gestures' thresholds."""
+    order = sorted(gestures, key=lambda name: gestures[name].both)
+    names, keyframes, ticks, handicaps = zip(
+        *(template for name in order for template in _templates(name, gestures)), strict=True
+    )
+    templates, bias = embedding.templates(np.array(keyframes), np.array(ticks, np.float32))
+    owners = [gestures[name] for name in names]
+    sides = [h if g.hand == "right" else h[::-1] for h, g in zip(handicaps, owners, strict=True)]
+    return Taught(
+        embedding.file("one_hand"),
+        embedding.file("two_hands"),
+        embedding.memory,
+        templates,
+        (bias - np.transpose(sides) - [raised.get(name, 0) for name in names]).astype(np.float32),
+        np.equal.outer(names, list(gestures)).astype(np.float32),
+        np.array([gesture.pose for gesture in owners], np.float32),
+        np.array([gesture.both for gesture in owners], np.float32),
+    )
+
+
+def headroom(taught: Taught) -> Motion:
+    """For each gesture, how far its threshold can rise before nothing could pass it."""
+    perfect = np.linalg.norm(taught.templates, axis=2).sum(1) + taught.bias.max(0)
+    return np.where(taught.gestures, perfect[:, None], -_NEVER).max(0) - _CLEARANCE
+
+
+def needed_for(background: Sequence[Recording], taught: Taught, embedding: Embedding) -> Motion:
+    """For each gesture, how far its threshold must rise for the background not to pass it."""
+    highest = np.full(len(taught.templates), -_NEVER)
+    for both in np.unique(taught.both):
+        own = taught.both == both
+        session = open_session(scores_graph(taught.templates[own]).to_bytes())
+        for tracks in (tracks_of(recording, RATE) for recording in background):
+            for hand in tracks if len(tracks) > both else ():
+                view = as_live(tracks[hand], *([tracks[other(hand)]] if both else []))
+                ticks = np.arange(len(view[0].seen))
+                # Overlapping, so that no movement is seen only in halves.
+                for first in ticks[:: _CHUNK_TICKS - 10 * RATE]:
+                    chunk = (track.at(ticks[first : first + _CHUNK_TICKS]) for track in view)
+                    sums = session.run(None, {"vectors": embedding.vectors(*chunk)})[0].ravel()
+                    scores = sums + taught.bias[int(hand == "left"), own]
+                    highest[own] = np.maximum(highest[own], scores)
+    return (taught.gestures * (highest[:, None] + _CLEARANCE)).max(0).clip(0)
+
+
+def alike(gestures: Mapping[str, Gesture]) -> Iterator[tuple[str, str]]:
+    firsts = np.array([gesture.manners[0].keyframes for gesture in gestures.values()])
+    similar = likeness(firsts[:, None], firsts) > TOO_ALIKE
+    for (i, a), (j, b) in itertools.combinations(enumerate(gestures), 2):
+        if similar[i, j] and (gestures[a].both, gestures[a].hand) == (
+            gestures[b].both,
+            gestures[b].hand,
+        ):
+            yield a, b
+
+
+def _opposite(name: str, gestures: Mapping[str, Gesture]) -> Gesture | None:
+    """The same swipe the other way, whose real examples are the mirror image of this one's."""
+    gesture = gestures[name]
+    others = {
+        n: g for n, g in gestures.items() if n != name and g.hand == gesture.hand and not g.both
+    }
+    if gesture.both or mirrored_label(name) in others or not gesture.sideways:
+        return None if gesture.both else others.get(mirrored_label(name))
+    swipes = [g for g in others.values() if g.sideways]
+    fits = [likeness(gesture.manners[0].other_view, g.manners[0].keyframes) for g in swipes]
+    return swipes[np.argmax(fits)] if max(fits, default=0) > _OPPOSITE else None
+
+
+def _templates(name: str, gestures: Mapping[str, Gesture]) -> Iterator[_Template]:
+    """The other hand makes a gesture's mirror image, but a sideways swipe keeps its direction,
+    and a circle or a roll may go either way."""
+    gesture, twin = gestures[name], _opposite(name, gestures)
+    for manner in twin.manners if twin else ():
+        yield _Template(name, manner.keyframes, manner.ticks, (_NEVER, _OTHER_HAND))
+    for manner in gesture.manners:
+        mirrored = _NEVER if twin or gesture.sideways else _OTHER_HAND
+        yield _Template(name, manner.keyframes, manner.ticks, (0, mirrored))
+        differs = likeness(manner.keyframes, manner.other_view) < TOO_ALIKE
+        if not (twin or gesture.both) and (gesture.sideways or differs):
+            reversed_ = _OTHER_HAND if gesture.sideways else _OTHER_WAY
+            yield _Template(name, manner.other_view, manner.ticks, (_NEVER, reversed_))

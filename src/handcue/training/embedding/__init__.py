@@ -1,0 +1,1 @@
+"""Training the embedding by which taught gestures are matched."""

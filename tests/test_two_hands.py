@@ -1,0 +1,72 @@
+"""Taught gestures that take both hands."""
+
+from dataclasses import replace
+
+import pytest
+from support import assert_same_events, both_hands, started, stream, with_both_hands
+
+import handcue
+from handcue.hand.synthetic import perform
+
+TOGETHER, APART = 0.05, 0.45
+
+
+def one_hand(label, seed=0):
+    return perform([label], seed=seed, variety=0).recording
+
+
+@pytest.fixture(scope="module")
+def gestures():
+    seeds = range(3)
+    return handcue.Gestures(
+        {
+            "clap": [with_both_hands("swipe_left", seed, TOGETHER) for seed in seeds],
+            "glasses": [with_both_hands("ok", seed, TOGETHER) for seed in seeds],
+            "ring": [one_hand("ok", seed) for seed in seeds],
+        }
+    )
+
+
+def told(recording, gestures):
+    events = handcue.detect(recording, gestures=gestures)
+    assert_same_events(events, stream(recording, gestures=gestures))
+    assert len(events) == 2 * len(started(events))
+    return sorted((event.label, event.hand) for event in events if event.phase == "start")
+
+
+def test_teaching_tells_how_many_hands_an_example_uses(gestures):
+    assert list(map(gestures.is_two_handed, gestures)) == [True, True, False]
+    assert list(map(gestures.is_pose, gestures)) == [False, True, True]
+    moving = one_hand("circle")
+    held_up = replace(moving, joints=moving.joints[[len(moving) // 2] * len(moving)] - (0.1, 0, 0))
+    assert handcue.teach({"x": both_hands(moving, held_up)}).is_two_handed("x")
+    resting = replace(held_up, joints=held_up.joints - (0, 0.25, 0))
+    alone = handcue.teach({"x": both_hands(moving, resting)})
+    assert told(moving, alone) == [("x", "right")]
+
+
+@pytest.mark.parametrize("seed", [5, 6, 7])
+def test_both_hands_fire_once_and_silence_their_halves(gestures, seed):
+    assert told(with_both_hands("swipe_left", seed, TOGETHER), gestures) == [("clap", "both")]
+    assert told(with_both_hands("ok", seed, TOGETHER), gestures) == [("glasses", "both")]
+
+
+def test_one_hand_alone_still_makes_its_own_gesture(gestures):
+    assert told(one_hand("swipe_left", 5), gestures) == [("swipe_left", "right")]
+    assert told(one_hand("ok", 5), gestures) == [("ring", "right")]
+
+
+def test_where_the_hands_are_matters(gestures):
+    assert told(with_both_hands("ok", 5, APART), gestures) == [("ring", "left"), ("ring", "right")]
+
+
+def test_the_commands_list_them_and_score_their_events(cli, gestures, tmp_path):
+    gestures.save(file := tmp_path / "a.gestures")
+    assert "two-handed pose" in cli("gestures", "list", file).out
+    handcue.write(with_both_hands("ok", 5, TOGETHER), take := tmp_path / "a.hands")
+    assert cli("detect", take, "--gestures", file).out.splitlines()[-1].split()[:2] == [
+        "glasses",
+        "both",
+    ]
+    cli("detect", take, "--gestures", file, "-o", events := tmp_path / "a.events.csv")
+    assert "1.000" in cli("score", events, events, "--protocol", "strict").out
