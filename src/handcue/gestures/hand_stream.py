@@ -21,6 +21,8 @@ from handcue.hand.skeleton import Floats, Hand
 from handcue.hand.trackers import Tracker
 
 LONE_FRAMES_TO_WARN = 20
+_TEMPLATE_STATE = {"paths", "path_starts", "choice", "barred", "decision"}
+"""It fits only the templates that it was made with."""
 _NO_FRAME = np.zeros(math.prod(FRAME_SHAPE))
 
 
@@ -83,35 +85,29 @@ class HandStream:
 
     def change(self, chosen: Selection) -> list[Event]:
         """Go on with other taught gestures. Whatever is open stays so, if it may still fire."""
-        maker, runner, before = self._maker, self._runner, self._graph
+        maker, runner, graph = self._maker, self._runner, self._graph
         self._use(chosen, TickRunner)
-        graph = chosen.graph
         assert isinstance(runner, TickRunner) and isinstance(self._runner, TickRunner)
         labels, state, kept = self._maker.labels, self._runner.state, []
-        for name in state.keys() & runner.state.keys() - {
-            "paths",
-            "path_starts",
-            "choice",
-            "decision",
-        }:
+        for name in (state.keys() & runner.state.keys()) - _TEMPLATE_STATE:
             state[name][:] = runner.state[name]
         for column, start in maker.starts.items():
-            label, built_in = maker.labels[column], column < len(self._info.labels)
-            new = labels.index(label) if label in chosen.spotted else -1
-            if built_in and new != column:
-                state["decoder"][:, column] = 0
-            elif new >= 0 and (
-                built_in
-                or (new in self._taught and (label in graph.both) == (label in before.both))
-            ):
-                kept.append(column)
-                self._maker.starts[new] = start
-                self._runner.gestures[:, new] = runner.gestures[:, column]
-                if graph.taught and not built_in:
-                    state["decision"][:] = runner.state["decision"]
-                    own = graph.taught.gestures[:, new - self._taught.start] > 0
-                    allowed = graph.taught.bias[int(self.hand == "left")]
-                    state["choice"][0, np.where(own, allowed, -np.inf).argmax()] = 1
+            label, built_in = maker.labels[column], column < self._taught.start
+            new = labels.index(label) if label in chosen.spotted else None
+            same_hands = (label in graph.both) == (label in self._graph.both)
+            if new is None or built_in == (new in self._taught) or not same_hands:
+                if built_in:
+                    state["decoder"][:, column] = 0
+                continue
+            kept.append(column)
+            self._maker.starts[new], self._runner.gestures[:, new] = (
+                start,
+                runner.gestures[:, column],
+            )
+            if (taught := self._graph.taught) and not built_in:
+                own = taught.gestures[:, new - self._taught.start] > 0
+                template = np.where(own, taught.bias[int(self.hand == "left")], -np.inf).argmax()
+                state["choice"][0, template], state["decision"][:] = 1, runner.state["decision"]
         return maker.close(runner.gestures, self._tick, self.clock.time, sparing=kept)
 
     def _use(self, chosen: Selection, runner: type[TickRunner | BatchRunner]) -> None:

@@ -68,6 +68,10 @@ class Value:
         parts = [self, self.graph.integers(*sizes)]
         return self.graph.node("Split", parts, len(sizes), axis=axis)
 
+    def fields(self, sizes: Mapping[str, int]) -> dict[str, "Value"]:
+        """A row's parts by name."""
+        return dict(zip(sizes, self.split(*sizes.values()), strict=True))
+
     def rows(self, start: int, stop: int = 2**31 - 1) -> "Value":
         return self.apply("Slice", self.graph.integers(start), self.graph.integers(stop))
 

@@ -28,7 +28,8 @@ def controls_graph() -> Graph:
     graph = Graph()
     state = {name: graph.input(name, shape) for name, shape in CONTROLS_STATE.items()}
     last, other = (
-        _fields(value) for value in (state["hand"], graph.input("other", CONTROLS_STATE["hand"]))
+        value.fields(HAND_FIELDS)
+        for value in (state["hand"], graph.input("other", CONTROLS_STATE["hand"]))
     )
     frame, axes = graph.input("frame", FRAME_SHAPE), graph.input("axes", (3, 3))
     seconds, side = graph.input("step", (2,)).split(1, 1)
@@ -82,10 +83,6 @@ def controls_graph() -> Graph:
     for name, shape in CONTROLS_STATE.items():
         graph.output(f"next_{name}", carried[name], shape)
     return graph
-
-
-def _fields(hand: Value) -> dict[str, Value]:
-    return dict(zip(HAND_FIELDS, hand.split(*HAND_FIELDS.values()), strict=True))
 
 
 def _press(

@@ -14,7 +14,7 @@ DECODER_STATE_ROWS = 5
 ABSENT_TICKS = 6
 """The ticks of zeros that tell a network that the hand has gone."""
 DECISION_FIELDS = dict.fromkeys(
-    ("open", "peak", "start", "end", "last_end", "waited", "quiet", "gone", "silent_for"), 1
+    ("open", "peak", "start", "end", "last_end", "waited", "quiet", "gone"), 1
 )
 """What is remembered of the taught gesture that is open, or about to be."""
 HAND_FIELDS = {
@@ -83,6 +83,8 @@ class Taught:
     """For the right hand and the left, what is added to each template's sum."""
     gestures: Motion
     """(templates, gestures), with a one for each template's gesture."""
+    undoing: Motion
+    """(gestures, templates), with a one where the gesture's way back might match the template."""
     poses: Motion
     both: Motion
     """For each template, one or zero."""
@@ -99,7 +101,7 @@ class Taught:
         return {
             **self.memory,
             **dict.fromkeys(("paths", "path_starts"), (keyframes, count)),
-            "choice": (1, count),
+            **dict.fromkeys(("choice", "barred"), (1, count)),
             "decision": (1, len(DECISION_FIELDS)),
             "shared": (1, sum(self.shared_fields.values())),
         }

@@ -15,7 +15,7 @@ from handcue.gestures.taught.timeline import Track, as_live, gesturing, other, t
 from handcue.hand.motion import VELOCITY, Motion
 from handcue.hand.palm import palm_axes
 from handcue.hand.recording import Recording
-from handcue.hand.skeleton import MIDDLE, Hand
+from handcue.hand.skeleton import JOINT_COUNT, MIDDLE, Hand
 
 Learnt = NDArray[np.void]
 """Rows of `learnt_type`."""
@@ -41,6 +41,7 @@ def learnt_type(embedding: Embedding) -> np.dtype[np.void]:
             ("left_leads", "?"),
             ("sideways", "?"),
             ("pose", "?", 4),
+            ("axis", "<f2", 3 * JOINT_COUNT),
             ("span", "<f4", (4, 2)),
             ("keyframes", "<f2", (4, *embedding.keyframes_shape)),
             ("sets_off", "?", len(embedding.model.info.labels)),
@@ -75,6 +76,7 @@ def learn(example: Recording, embedding: Embedding) -> Learnt:
         row["keyframes"][number], row["span"][number] = keyframes, ticks[[0, -1]]
         if number in (ALONE, LEADING):
             row["pose"][number : number + 2] = _is_pose(view, keyframes, ticks, embedding)
+    row["axis"] = _axis(lead.motion[_core(row)])
     row["sideways"] = _is_sideways(lead.motion[_core(row)]) and not row["pose"][ALONE]
     row["sets_off"] = _sets_off(lead, row, embedding.model)
     return row
@@ -116,6 +118,13 @@ def _other_way(motion: Motion) -> Motion:
     flipped = motion @ axes @ turned.mT
     flipped[:, VELOCITY] = motion[:, VELOCITY] @ mirror
     return flipped.astype(np.float32)
+
+
+def _axis(motion: Motion) -> Motion:
+    """The line along which the joints move most. A movement shares it with its opposite."""
+    joints = motion[:, :VELOCITY] + motion[:, VELOCITY:].cumsum(0) / RATE
+    axis: Motion = np.linalg.svd((joints - joints.mean(0)).reshape(len(joints), -1), False)[2][0]
+    return axis
 
 
 def _is_sideways(motion: Motion) -> bool:

@@ -34,6 +34,7 @@ class Gesture:
     both: bool
     pose: bool
     sideways: bool
+    axis: Motion
     faults: dict[int, str]
     """Why each example that is not used is not."""
 
@@ -78,7 +79,8 @@ def gesture_of(rows: Learnt, earlier: Mapping[str, Gesture]) -> Gesture:
     kept = [index for manner in manners for index in manner.examples]
     pose, sideways = (np.mean(v) > 0.5 for v in (rows["pose"][kept, view], rows["sideways"][kept]))
     hand: Hand = "left" if left else "right"
-    return Gesture(manners, hand, both, bool(pose), bool(sideways), faults | unused)
+    axis = np.linalg.svd(rows["axis"][kept].astype(np.float32), False)[2][0]
+    return Gesture(manners, hand, both, bool(pose), bool(sideways), axis, faults | unused)
 
 
 def _sound(

@@ -21,6 +21,7 @@ _NEVER = 1e3
 _OTHER_HAND = 0.3  # log odds, so that a gesture taught with this very hand wins a tie
 _OTHER_WAY = 1.5  # log odds, so that a gesture taught to go this very way wins
 _OPPOSITE = 0.6  # likeness
+_SAME_AXIS = 0.7  # a cosine
 _CLEARANCE = 0.5
 """The log odds by which the background should miss, and a perfect performance pass."""
 _CHUNK_TICKS = 4000
@@ -45,13 +46,17 @@ def taught_of(
     templates, bias = embedding.templates(np.array(keyframes), np.array(ticks, np.float32))
     owners = [gestures[name] for name in names]
     sides = [h if g.hand == "right" else h[::-1] for h, g in zip(handicaps, owners, strict=True)]
+    columns = np.equal.outer(names, list(gestures)).astype(np.float32)
+    axes = np.array([gesture.axis * (not gesture.pose) for gesture in gestures.values()])
+    opposed = (np.abs(axes @ axes.T) > _SAME_AXIS) & ~np.eye(len(axes), dtype=bool)
     return Taught(
         embedding.file("one_hand"),
         embedding.file("two_hands"),
         embedding.memory,
         templates,
         (bias - np.transpose(sides) - [raised.get(name, 0) for name in names]).astype(np.float32),
-        np.equal.outer(names, list(gestures)).astype(np.float32),
+        columns,
+        opposed @ columns.T,
         np.array([gesture.pose for gesture in owners], np.float32),
         np.array([gesture.both for gesture in owners], np.float32),
     )
@@ -99,9 +104,11 @@ def _opposite(name: str, gestures: Mapping[str, Gesture]) -> Gesture | None:
     others = {
         n: g for n, g in gestures.items() if n != name and g.hand == gesture.hand and not g.both
     }
-    if gesture.both or mirrored_label(name) in others or not gesture.sideways:
-        return None if gesture.both else others.get(mirrored_label(name))
-    swipes = [g for g in others.values() if g.sideways]
+    if gesture.both:
+        return None
+    if mirrored_label(name) in others:
+        return others[mirrored_label(name)]
+    swipes = [g for g in others.values() if g.sideways and gesture.sideways]
     fits = [likeness(gesture.manners[0].other_view, g.manners[0].keyframes) for g in swipes]
     return swipes[np.argmax(fits)] if max(fits, default=0) > _OPPOSITE else None
 

@@ -1,0 +1,111 @@
+"""Deciding on taught gestures, one at a time for each hand.
+
+The best match so far waits a moment for a better one. Then it opens, and it closes once the hand
+does something else. Scores are log odds over a threshold, and times are ticks from the present one.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from handcue.graph.builder import Value, concat
+from handcue.graph.settings import ABSENT_TICKS, DECISION_FIELDS, Taught
+
+_PATIENCE_TICKS = 5
+_LONGEST_WAIT_TICKS = 24  # while it might be only the first part of another gesture
+_RISE = 0.5  # a smaller gain is jitter, and does not begin the wait again
+_RELEASE = 3.0  # how far an open gesture may fall below its threshold, or below another
+_RELEASE_TICKS = 4
+_ECHO_TICKS = 20  # for which a movement that is over may still look like itself
+_LEAD_TICKS = 6  # a gesture is under way for about this long before its first keyframe
+_BOTH_HANDS_BONUS = 20.0  # a gesture of both hands always beats its halves
+_OPEN_CLAIM = 1e3
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Each is a row, with a value for each template."""
+
+    scores: Value
+    starts: Value
+    """Of the matches that end at this tick."""
+    partial: Value
+    """What the best unfinished match promises."""
+    holding: Value
+    """The score, were the hand to stay as it is."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    gesture: Value
+    """A row with a one for the gesture that is waiting or open."""
+    report: Value
+    """Its column of `gestures`, as in docs/graph.md."""
+    both: Value
+    """One if it takes both hands."""
+    opens: Value
+    holds: Value
+    """One from when it opens, for as long as the hand looks like it."""
+    claim: Value
+    """How sure the hand is of it."""
+    confidences: Value
+    """Each template's."""
+    state: dict[str, Value]
+
+
+def decide(
+    taught: Taught, evidence: Evidence, given: Mapping[str, Value], other_claim: Value
+) -> Decision:
+    old, choice, present = (
+        given["decision"].fields(DECISION_FIELDS),
+        given["choice"],
+        given["present"],
+    )
+    was_open, scores = old["open"], evidence.scores
+    least = evidence.holding.reduce("Max").max(0) - _RELEASE
+    alike = ((evidence.holding * choice).reduce("Sum") > least) & (old["end"] > -_ECHO_TICKS)
+    lingers = alike.as_float() * was_open * present
+    quiet = (old["quiet"] + 1) * (was_open - lingers)
+    closes = (quiet > _RELEASE_TICKS - 1).as_float()
+
+    ranks = scores + (scores > 0).as_float() * (_BOTH_HANDS_BONUS * taught.both)
+    best = ranks.reduce("Max") * (1 - was_open)
+    takes = best > old["peak"]
+    choice = takes.where(ranks.apply("Hardmax"), choice)
+    pose, both = (choice @ np.stack([taught.poses, taught.both], 1)).split(1, 1)
+    peak = best.max(old["peak"])
+    # Either hand may lead a gesture of both. The one that is surer has it.
+    peak = peak * (other_claim * (1 - was_open) < peak).as_float()
+    first = (evidence.starts * choice).reduce("Sum") - _LEAD_TICKS
+    start = takes.where(first.max(old["last_end"]), old["start"])
+    end = takes.where(0, old["end"] * (1 - lingers * pose))
+
+    gesture = choice @ taught.gestures
+    rival = (evidence.partial * (1 - gesture @ taught.gestures.T)).reduce("Max") > peak * 0.5
+    waited = old["waited"] + rival.where(1 / _LONGEST_WAIT_TICKS, 1 / _PATIENCE_TICKS)
+    pending, gone = peak.apply("Sign") - was_open, (old["gone"] + 1) * (1 - present)
+    waited = (best > old["peak"] + _RISE).where(0, waited) * pending
+    opens = ((waited > 0.999) | (gone > ABSENT_TICKS - 1)).as_float() * pending
+
+    change, confidence = opens - closes, _confidence(peak - both * _BOTH_HANDS_BONUS)
+    new = {"open": was_open + change, "peak": peak * (1 - closes), "start": start, "end": end}
+    new |= {"waited": waited, "quiet": quiet, "gone": gone}
+    new["last_end"] = old["last_end"] + closes * (end - old["last_end"])
+    ageing = [name in ("start", "end", "last_end") for name in DECISION_FIELDS]
+    remembered = concat(*(new[name] for name in DECISION_FIELDS)) - ageing
+    return Decision(
+        gesture,
+        concat(change, start, end, confidence, axis=0),
+        both,
+        opens,
+        opens.max(lingers),
+        new["peak"] + new["open"] * _OPEN_CLAIM,
+        _confidence(scores).max(choice * lingers * confidence),
+        {"next_decision": remembered, "next_choice": choice},
+    )
+
+
+def _confidence(score: Value) -> Value:
+    """A half at the threshold."""
+    return score.apply("Sigmoid")
