@@ -148,7 +148,8 @@ def both_hands(right, left):
 
 
 def with_both_hands(label, seed, gap=0.3):
-    """Each hand makes the gesture as the other's mirror image, never nearer than `gap`."""
-    one = perform([label], seed=seed, variety=0).recording
-    one = replace(one, joints=one.joints - (one.joints[:, 9, 0].min() - gap / 2, 0, 0))
+    """Each hand makes the gesture as the other's mirror image, their wrists coming within `gap`."""
+    act = perform([label], seed=seed, variety=0)
+    nearest = act.recording.between(act.spans[0].start, act.spans[0].end).joints[:, 0, 0].min()
+    one = replace(act.recording, joints=act.recording.joints - (nearest - gap / 2, 0, 0))
     return both_hands(one, one)

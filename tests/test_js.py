@@ -102,7 +102,7 @@ def test_an_export_keeps_its_model_choices_and_tracker(cli, site):
 @pytest.mark.parametrize(("host", "model"), [("node", "shrec22"), ("chromium", "default")])
 def test_taught_gestures_give_pythons_events(cli, site, host, model):
     examples = {
-        "clap": [with_both_hands("swipe_left", seed, 0.05) for seed in range(3)],
+        "clap": [with_both_hands("swipe_left", seed, 0.12) for seed in range(3)],
         "two": [perform(["ok"], seed=seed).recording for seed in range(3)],
         "stir": [perform(["circle"], seed=seed).recording for seed in range(3)],
     }

@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
-from support import CAMERA, SCRIPT, stream
+from support import CAMERA, SCRIPT, stream, with_both_hands
 
 import handcue
 from handcue.hand.synthetic import perform
@@ -38,9 +38,10 @@ def ask(link, kind, **fields):
 
 
 def play(link, recording, **fields):
-    for joints, time in zip(recording.joints.tolist(), recording.times.tolist(), strict=True):
+    rows = (getattr(recording, part).tolist() for part in ("joints", "times", "hand"))
+    for joints, time, hand in zip(*rows, strict=True):
         frame = {"tracker": recording.tracker.name, "time": time, "joints": joints, **fields}
-        link.send(json.dumps({"type": "frame", "hand": "right", **frame}))
+        link.send(json.dumps({"type": "frame", "hand": hand, **frame}))
 
 
 def started(messages):
@@ -287,3 +288,22 @@ def test_a_taught_gesture_fires_at_once_and_survives_ctrl_c(live, tmp_path):
         assert server.wait(10) == 0
     assert [file.name for file in tmp_path.glob("[!.]*")] == ["taught.gestures"]
     assert len(handcue.Gestures.load(tmp_path / "taught.gestures")[name]) == 3
+
+
+def test_both_hands_are_recorded_and_a_held_pose_is_announced_once(live):
+    clap, act = with_both_hands("swipe_left", 0, 0.12), perform(["ok"], variety=0)
+    middle = (act.spans[0].start + 3 * act.spans[0].end) / 4
+    with client(server := live()) as teacher, client(server) as holder:
+        play(holder, act.recording.between(0, middle))
+        assert started(ask(holder, "ping")) == ["ok"]
+        ask(teacher, "record")
+        play(teacher, clap)
+        for request in ("keep", "flush"):
+            ask(teacher, request)
+        ask(teacher, "teach", name="clap")
+        play(holder, act.recording.between(middle + 1e-6, 99))
+        assert [(m["label"], m["phase"]) for m in ask(holder, "flush")[:-1]] == [("ok", "end")]
+        play(teacher, clap)
+        assert [(m["label"], m["hand"]) for m in ask(teacher, "flush")[:-1]] == [
+            ("clap", "both")
+        ] * 2

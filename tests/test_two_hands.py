@@ -8,7 +8,7 @@ from support import assert_same_events, both_hands, started, stream, with_both_h
 import handcue
 from handcue.hand.synthetic import perform
 
-TOGETHER, APART = 0.05, 0.45
+TOGETHER, APART = 0.12, 0.5
 
 
 def one_hand(label, seed=0):

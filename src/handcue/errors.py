@@ -34,7 +34,7 @@ def check_version(version: float, newest: int) -> None:
 def checked_array(values: ArrayLike, shape: tuple[int, ...], name: str) -> NDArray[np.float64]:
     try:
         array = np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise InputError(f"{name} must be numbers in shape {shape}") from None
     if array.shape != shape:
         raise InputError(f"{name} must have shape {shape}, not {array.shape}")
@@ -52,7 +52,7 @@ def without_absurd(values: NDArray[Any]) -> NDArray[Any]:
 def checked_time(time: Any, last: float) -> float:
     try:
         seconds = float(time)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         seconds = math.nan
     if not abs(seconds) < LARGEST:
         raise InputError(f"time must be a number of seconds, under {LARGEST:g}, not {time!r:.40}")

@@ -56,7 +56,7 @@ class Baseline:
         return safetensors.torch.save(tensors, notes)
 
     @classmethod
-    def load(cls, path: Path) -> "Baseline":
+    def load(cls, path: Path) -> Baseline:
         with error_context(path):
             try:
                 with safetensors.safe_open(path, "pt") as file:
@@ -74,7 +74,7 @@ class Baseline:
                 return cls(about["method"], method.eval(), about["training"])
             except InputError:
                 raise
-            except (safetensors.SafetensorError, LookupError, TypeError, ValueError, RuntimeError):
+            except safetensors.SafetensorError, LookupError, TypeError, ValueError, RuntimeError:
                 raise InputError("not a handcue model, or a damaged one") from None
 
 

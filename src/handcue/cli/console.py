@@ -19,7 +19,7 @@ def one_line(error: Exception) -> str:
     return str(error)
 
 
-def progress_bar(*columns: "ProgressColumn | str", transient: bool = False) -> "Progress":
+def progress_bar(*columns: ProgressColumn | str, transient: bool = False) -> Progress:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeRemainingColumn
 

@@ -93,7 +93,7 @@ def add_body_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def body_options(args: argparse.Namespace) -> "BodyOptions":
+def body_options(args: argparse.Namespace) -> BodyOptions:
     from handcue.formats.bodies import BodyOptions
 
     return BodyOptions(options.camera_of(args), args.fps, dict(args.map))
@@ -156,7 +156,7 @@ def run_evaluate(args: argparse.Namespace) -> None:
         print(aligned([(printable(group), *(key.replace("_", " ") for key in keys)), *rows]))
 
 
-def add_to_windows(args: argparse.Namespace, model: "FingerModel") -> None:
+def add_to_windows(args: argparse.Namespace, model: FingerModel) -> None:
     import numpy as np
 
     from handcue.formats.bodies.windows import body_windows
@@ -169,7 +169,7 @@ def add_to_windows(args: argparse.Namespace, model: "FingerModel") -> None:
     write_atomically(args.output, content.getvalue())
 
 
-def _windows(args: argparse.Namespace) -> tuple["Windows", "Windows"] | None:
+def _windows(args: argparse.Namespace) -> tuple[Windows, Windows] | None:
     """Those to train on, and those to test on."""
     from handcue.formats.bodies.windows import read_windows, window_files
 
@@ -181,7 +181,7 @@ def _windows(args: argparse.Namespace) -> tuple["Windows", "Windows"] | None:
 
 def _clips(
     args: argparse.Namespace, allow_all: bool = False
-) -> tuple[list["MocapClip"], list["MocapClip"]]:
+) -> tuple[list[MocapClip], list[MocapClip]]:
     from handcue.formats.bodies.collection import read_clips, split_clips
 
     clips = read_clips(args.data, body_options(args))
@@ -193,7 +193,7 @@ def _clips(
     return kept, held
 
 
-def _features(args: argparse.Namespace) -> "Callable[[MocapClip], Floats] | None":
+def _features(args: argparse.Namespace) -> Callable[[MocapClip], Floats] | None:
     if not args.images:
         return None
     require_extra("train", "--images")

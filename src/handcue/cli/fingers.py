@@ -76,7 +76,7 @@ def run_fill(args: argparse.Namespace) -> None:
     _save(args, body, result, f"filled {left} frames of the left hand and {right} of the right")
 
 
-def _what_was_added(before: "Body", after: "Body") -> str:
+def _what_was_added(before: Body, after: Body) -> str:
     from handcue.body.animation import Animation
     from handcue.body.rig import Rig
     from handcue.fingers.editing import hands_seen
@@ -88,7 +88,7 @@ def _what_was_added(before: "Body", after: "Body") -> str:
     return f"the left arm is {names}; {len(after.joints) - len(before.joints)} joints added"
 
 
-def _open(args: argparse.Namespace) -> tuple["Body", "Floats | None"]:
+def _open(args: argparse.Namespace) -> tuple[Body, Floats | None]:
     from handcue.formats.bodies import kind_of, read_body
     from handcue.formats.bodies.landmarks import Landmarks
 
@@ -115,7 +115,7 @@ def _open(args: argparse.Namespace) -> tuple["Body", "Floats | None"]:
     return body, CropReader(args.resnet).of_video(args.video, body.track(), body.camera)
 
 
-def _save(args: argparse.Namespace, before: "Body", after: "Body", summary: str) -> None:
+def _save(args: argparse.Namespace, before: Body, after: Body, summary: str) -> None:
     from handcue import fingers
 
     fingers.write(after, args.output)

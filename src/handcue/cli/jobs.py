@@ -25,7 +25,7 @@ def add_options(parser: argparse.ArgumentParser, usual_steps: str) -> None:
 
 
 @contextmanager
-def started(args: argparse.Namespace, kind: Kind) -> Iterator["Job"]:
+def started(args: argparse.Namespace, kind: Kind) -> Iterator[Job]:
     options.check_output(args.output, [], kind)
     if args.seed < 0 or (args.steps is not None and args.steps < 1):
         raise InputError("--steps must be at least 1, and --seed at least 0")

@@ -151,7 +151,7 @@ def _printed(event: Event) -> bool:
     return True
 
 
-def _add_outputs(hub: "Hub", args: argparse.Namespace) -> None:
+def _add_outputs(hub: Hub, args: argparse.Namespace) -> None:
     from handcue.live.osc import OscOut
 
     if args.osc_controls and not args.osc:

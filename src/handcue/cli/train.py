@@ -84,7 +84,7 @@ def run(args: argparse.Namespace) -> None:
         (_train_bundled if args.everyday else _train_on_dataset)(args, job)
 
 
-def _train_bundled(args: argparse.Namespace, job: "Job") -> None:
+def _train_bundled(args: argparse.Namespace, job: Job) -> None:
     from handcue.training.embedding.job import train_embedding
     from handcue.training.recipes import train_bundled
 
@@ -97,7 +97,7 @@ def _train_bundled(args: argparse.Namespace, job: "Job") -> None:
         train_bundled(Path(args.dataset), model, job, args.steps, args.leave_out)
 
 
-def _train_on_dataset(args: argparse.Namespace, job: "Job") -> None:
+def _train_on_dataset(args: argparse.Namespace, job: Job) -> None:
     from handcue.baselines.recipe import train_method
     from handcue.training.recipes import train_on_dataset
 

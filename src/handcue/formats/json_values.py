@@ -32,7 +32,7 @@ def json_values(blocks: Iterator[tuple[int, str]]) -> Iterator[tuple[int, Any]]:
                 raise InputError(
                     f"line {first + error.lineno - 1}: broken JSON: {error.msg}"
                 ) from None
-            except (RecursionError, ValueError):
+            except RecursionError, ValueError:
                 raise InputError(f"line {line}: JSON too deep or too large") from None
             line += gap[0].count("\n")
             if not isinstance(value, dict | list):

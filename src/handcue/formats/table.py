@@ -59,7 +59,7 @@ class Table:
     header_line: str | None = None
 
     @classmethod
-    def parse(cls, text: str, min_width: int, first_line: int = 1) -> "Table":
+    def parse(cls, text: str, min_width: int, first_line: int = 1) -> Table:
         """The table begins at the first line with `min_width` filled cells."""
         lines = text.splitlines()
         first_filled = next((i for i, line in enumerate(lines) if _has_numbers(line, min_width)), 0)
@@ -89,7 +89,7 @@ class Table:
             raise InputError("the table has no rows below its header")
         return table
 
-    def with_lines(self, lines: list[str], first_line: int) -> "Table":
+    def with_lines(self, lines: list[str], first_line: int) -> Table:
         """The same layout with other rows, for a long file that is read in blocks."""
         separator = self.separator
         lines = [" ".join(line.split()) for line in lines] if separator == " " else lines
@@ -105,12 +105,12 @@ class Table:
             and line != self.header_line
         )
 
-    def without_empty_rows(self) -> "Table":
+    def without_empty_rows(self) -> Table:
         return self._select(
             i for i, row in enumerate(self.rows) if row.strip(self.separator + ' "')
         )
 
-    def _select(self, indices: Iterable[int]) -> "Table":
+    def _select(self, indices: Iterable[int]) -> Table:
         kept = list(indices)
         return replace(
             self, rows=[self.rows[i] for i in kept], line_numbers=self.line_numbers[kept]
@@ -131,7 +131,7 @@ class Table:
         words = {c: cells[:, c].fill_null("").str.strip_chars().to_list() for c in texts}
         return self._numbers(cells, numbers, triples), words
 
-    def _cells(self, last_needed: int) -> "pl.DataFrame":
+    def _cells(self, last_needed: int) -> pl.DataFrame:
         import polars as pl  # slow to import, and not needed for live use
 
         rows = self.rows
@@ -162,7 +162,7 @@ class Table:
                 f"line {self.line_numbers[row]}: has {len(cells)} cells, not {self.width}"
             )
 
-    def _numbers(self, cells: "pl.DataFrame", columns: Sequence[int], triples: bool) -> Floats:
+    def _numbers(self, cells: pl.DataFrame, columns: Sequence[int], triples: bool) -> Floats:
         import polars as pl
 
         # One long column costs a few calls, where hundreds of short ones would cost hundreds.

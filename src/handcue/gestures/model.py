@@ -58,7 +58,7 @@ class ModelInfo:
         return json.dumps({"version": FORMAT_VERSION, **asdict(self)})
 
     @classmethod
-    def from_fields(cls, fields: dict[str, Any]) -> "ModelInfo":
+    def from_fields(cls, fields: dict[str, Any]) -> ModelInfo:
         labels, poses, optional = (tuple(fields[key]) for key in ("labels", "poses", "optional"))
         decoder = DecoderSettings(**fields["decoder"])
         if not 1 <= fields["rate"] <= 1000:

@@ -37,7 +37,7 @@ def select(
     wake: str | None = None,
     pointing: bool = False,
 ) -> Selection:
-    info = model.info
+    info, gestures = model.info, gestures.for_model(model)
     known = tuple(dict.fromkeys((*info.labels, *info.labels_for("left"), *gestures)))
     if only is None:
         silent = {*info.optional, *gestures.replaced(model)}.difference(gestures)

@@ -19,8 +19,8 @@ _DTYPES: dict[int, str] = {_FLOAT: "<f4", _INTEGER: "<i8"}
 _ATTRIBUTES = {int: ("INT", "i"), float: ("FLOAT", "f"), protos.GraphProto: ("GRAPH", "g")}
 
 
-def _operator(kind: str, swapped: bool = False) -> Callable[["Value", Operand], "Value"]:
-    def apply(value: "Value", other: Operand) -> "Value":
+def _operator(kind: str, swapped: bool = False) -> Callable[[Value, Operand], Value]:
+    def apply(value: Value, other: Operand) -> Value:
         return value.graph.add(kind, *((other, value) if swapped else (value, other)))
 
     return apply
@@ -30,7 +30,7 @@ def _operator(kind: str, swapped: bool = False) -> Callable[["Value", Operand], 
 class Value:
     """A tensor in a graph. Numbers and arrays beside it become float32 constants."""
 
-    graph: "Graph"
+    graph: Graph
     name: str
 
     __add__, __sub__, __mul__ = _operator("Add"), _operator("Sub"), _operator("Mul")
@@ -40,39 +40,39 @@ class Value:
     __and__, __or__, __xor__ = _operator("And"), _operator("Or"), _operator("Xor")
     max, min = _operator("Max"), _operator("Min")
 
-    def __invert__(self) -> "Value":
+    def __invert__(self) -> Value:
         return self.apply("Not")
 
-    def apply(self, kind: str, *others: Operand, **attributes: Any) -> "Value":
+    def apply(self, kind: str, *others: Operand, **attributes: Any) -> Value:
         return self.graph.add(kind, self, *others, **attributes)
 
-    def where(self, true: Operand, false: Operand) -> "Value":
+    def where(self, true: Operand, false: Operand) -> Value:
         return self.apply("Where", true, false)
 
-    def as_float(self) -> "Value":
+    def as_float(self) -> Value:
         return self.apply("Cast", to=_FLOAT)
 
-    def ramp(self, zero_at: float, one_at: float) -> "Value":
+    def ramp(self, zero_at: float, one_at: float) -> Value:
         """From 0 to 1 along a straight line, and level beyond."""
         slope = 1 / (one_at - zero_at)
         return self.apply("HardSigmoid", alpha=slope, beta=-zero_at * slope)
 
-    def reshape(self, *shape: int) -> "Value":
+    def reshape(self, *shape: int) -> Value:
         return self.apply("Reshape", self.graph.integers(*shape))
 
-    def reduce(self, kind: str) -> "Value":
+    def reduce(self, kind: str) -> Value:
         """Along the last axis, which stays. `kind` is ONNX's, such as "Sum" or "L2"."""
         return self.apply(f"Reduce{kind}", self.graph.integers(-1))
 
-    def split(self, *sizes: int, axis: int = -1) -> list["Value"]:
+    def split(self, *sizes: int, axis: int = -1) -> list[Value]:
         parts = [self, self.graph.integers(*sizes)]
         return self.graph.node("Split", parts, len(sizes), axis=axis)
 
-    def fields(self, sizes: Mapping[str, int]) -> dict[str, "Value"]:
+    def fields(self, sizes: Mapping[str, int]) -> dict[str, Value]:
         """A row's parts by name."""
         return dict(zip(sizes, self.split(*sizes.values()), strict=True))
 
-    def rows(self, start: int, stop: int = 2**31 - 1) -> "Value":
+    def rows(self, start: int, stop: int = 2**31 - 1) -> Value:
         return self.apply("Slice", self.graph.integers(start), self.graph.integers(stop))
 
 

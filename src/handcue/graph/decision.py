@@ -12,7 +12,7 @@ import numpy as np
 from handcue.graph.builder import Value, concat
 from handcue.graph.settings import ABSENT_TICKS, DECISION_FIELDS, Taught
 
-_PATIENCE_TICKS = 5
+_PATIENCE_TICKS = 6
 _LONGEST_WAIT_TICKS = 24  # while it might be only the first part of another gesture
 _RISE = 0.5  # a smaller gain is jitter, and does not begin the wait again
 _RELEASE = 3.0  # how far an open gesture may fall below its threshold, or below another
@@ -21,6 +21,8 @@ _ECHO_TICKS = 20  # for which a movement that is over may still look like itself
 _LEAD_TICKS = 6  # a gesture is under way for about this long before its first keyframe
 _BOTH_HANDS_BONUS = 20.0  # a gesture of both hands always beats its halves
 _OPEN_CLAIM = 1e3
+# Soon after a good match, a poorer one is its aftermath.
+_BAR_SHARE, _HIGHEST_BAR, _BAR_FADING = 1.1, 3.0, 0.055
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,8 @@ def decide(
     closes = (quiet > _RELEASE_TICKS - 1).as_float()
 
     ranks = scores + (scores > 0).as_float() * (_BOTH_HANDS_BONUS * taught.both)
-    best = ranks.reduce("Max") * (1 - was_open)
+    best = ranks.reduce("Max")
+    best = best * (best > old["bar"]).as_float() * (1 - was_open)
     takes = best > old["peak"]
     choice = takes.where(ranks.apply("Hardmax"), choice)
     pose, both = (choice @ np.stack([taught.poses, taught.both], 1)).split(1, 1)
@@ -88,10 +91,12 @@ def decide(
     waited = (best > old["peak"] + _RISE).where(0, waited) * pending
     opens = ((waited > 0.999) | (gone > ABSENT_TICKS - 1)).as_float() * pending
 
-    change, confidence = opens - closes, _confidence(peak - both * _BOTH_HANDS_BONUS)
+    change, score = opens - closes, peak - both * _BOTH_HANDS_BONUS
+    confidence = _confidence(score)
     new = {"open": was_open + change, "peak": peak * (1 - closes), "start": start, "end": end}
     new |= {"waited": waited, "quiet": quiet, "gone": gone}
     new["last_end"] = old["last_end"] + closes * (end - old["last_end"])
+    new["bar"] = (old["bar"] - _BAR_FADING).max((opens * score * _BAR_SHARE).min(_HIGHEST_BAR))
     ageing = [name in ("start", "end", "last_end") for name in DECISION_FIELDS]
     remembered = concat(*(new[name] for name in DECISION_FIELDS)) - ageing
     return Decision(

@@ -14,7 +14,7 @@ DECODER_STATE_ROWS = 5
 ABSENT_TICKS = 6
 """The ticks of zeros that tell a network that the hand has gone."""
 DECISION_FIELDS = dict.fromkeys(
-    ("open", "peak", "start", "end", "last_end", "waited", "quiet", "gone"), 1
+    ("open", "peak", "start", "end", "last_end", "waited", "quiet", "gone", "bar"), 1
 )
 """What is remembered of the taught gesture that is open, or about to be."""
 HAND_FIELDS = {

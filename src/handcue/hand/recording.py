@@ -73,15 +73,15 @@ class Recording:
         """The times of the hand that has the most rows."""
         return max((self.times[self.hand == hand] for hand in HANDS), key=len)
 
-    def between(self, start: float, end: float) -> "Recording":
+    def between(self, start: float, end: float) -> Recording:
         """The frames from `start` to `end` seconds, both included, on the same clock."""
         return self.select((self.times >= start) & (self.times <= end))
 
-    def of_hand(self, hand: Hand) -> "Recording":
+    def of_hand(self, hand: Hand) -> Recording:
         rows = self.hand == checked_hand(hand)
         return self if rows.all() else self.select(rows)
 
-    def select(self, rows: slice | NDArray[Any]) -> "Recording":
+    def select(self, rows: slice | NDArray[Any]) -> Recording:
         """The rows chosen by a slice, a mask or indices."""
         facing = None if self.facing is None else self.facing[rows]
         return Recording(self.joints[rows], self.times[rows], self.tracker, self.hand[rows], facing)

@@ -54,7 +54,7 @@ def euler_angles(matrices: Floats, order: str) -> Floats:
     return np.unwrap(np.where(switched[:, None], twins, angles), axis=0)
 
 
-def _rotation(matrices: Floats) -> "Rotation":
+def _rotation(matrices: Floats) -> Rotation:
     from scipy.spatial.transform import Rotation
 
     return Rotation.from_matrix(matrices.astype(np.float64), assume_valid=True)

@@ -78,7 +78,7 @@ class Client:
         try:
             message = json.loads(raw)
             kind = message["type"]
-        except (ValueError, TypeError, KeyError, RecursionError):
+        except ValueError, TypeError, KeyError, RecursionError:
             raise InputError('a message must be a JSON object with a "type"') from None
         if kind == "frame":
             self._frame(message)

@@ -112,7 +112,7 @@ class Hub:
         self.file.parent.mkdir(parents=True, exist_ok=True)
         async with self._changing:
             edited = await asyncio.to_thread(
-                Gestures.edit, self.file, lambda g: self._usable(edit(g))
+                Gestures.edit, self.file, lambda g: self._usable(edit(g.for_model(self._model)))
             )
             self._adopt(edited)
 
@@ -162,6 +162,6 @@ class Hub:
 
     def _prepared(self, gestures: Gestures) -> Gestures:
         """With its slow parts worked out, which would otherwise hold up someone's frame."""
-        gestures = gestures.with_embedding("open") if self._model.name == "open" else gestures
+        gestures = gestures.for_model(self._model)
         _ = gestures.notes, gestures.replaced(self._model), gestures.graph_for(self._model).session
         return gestures

@@ -24,7 +24,7 @@ class Pictures:
         self._hub = hub
         self._tracker: HandTracker | None = None
 
-    async def track(self, message: bytes) -> "Sighting":
+    async def track(self, message: bytes) -> Sighting:
         """The message is a time and then a JPEG, as the camera saw it."""
         require_extra("video", "tracking a camera")
         time, picture = await asyncio.to_thread(_decoded, message)
@@ -55,5 +55,5 @@ def _decoded(message: bytes) -> tuple[float, np.ndarray]:
         if max(image.size) > _MAX_SIDE:
             raise InputError(f"a picture may be up to {_MAX_SIDE} pixels a side")
         return time, np.array(image.convert("RGB"))
-    except (struct.error, OSError, Image.DecompressionBombError):
+    except struct.error, OSError, Image.DecompressionBombError:
         raise InputError("a picture must be its time, as 8 bytes, and then a JPEG") from None

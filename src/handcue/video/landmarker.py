@@ -62,7 +62,7 @@ class Landmarker:
                 self.detect(np.zeros((64, 96, 3), np.uint8), 0)
         except (ImportError, OSError) as error:
             raise InputError(f"MediaPipe cannot start: {error}. {_LIBRARIES}") from None
-        except (RuntimeError, ValueError):
+        except RuntimeError, ValueError:
             raise InputError(f"{path}: not a MediaPipe {kind} model, or a damaged one") from None
 
     def detect(self, picture: Picture, time: float) -> Any:

@@ -41,7 +41,7 @@ class Bvh(Animation):
     mapping: Mapping[str, str]
 
     @classmethod
-    def parse(cls, text: str, fps: float | None, mapping: Mapping[str, str], name: str) -> "Bvh":
+    def parse(cls, text: str, fps: float | None, mapping: Mapping[str, str], name: str) -> Bvh:
         if not (start := re.search(r"^\s*hierarchy\b", text[:5000], re.IGNORECASE | re.MULTILINE)):
             raise InputError("neither BVH, which begins with HIERARCHY, nor an .npz archive")
         if not (motion := _MOTION.search(text)):

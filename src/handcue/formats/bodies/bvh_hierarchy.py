@@ -48,7 +48,7 @@ class Hierarchy:
 
     def with_fingers(
         self, parent: int, fingers: Sequence[Sequence[Joint]]
-    ) -> tuple["Hierarchy", int]:
+    ) -> tuple[Hierarchy, int]:
         """The new hierarchy, and the column where the new channels go. The parent's end site
         makes way, since readers take it to close the chain."""
         node, text = self._nodes[parent], self.text

@@ -28,7 +28,7 @@ class Landmarks:
     source: Archive | None = None
 
     @classmethod
-    def parse(cls, archive: Archive, camera: MediaPipe | None, fps: float | None) -> "Landmarks":
+    def parse(cls, archive: Archive, camera: MediaPipe | None, fps: float | None) -> Landmarks:
         if "handcue_version" in archive:
             check_version(float(archive.numbers("handcue_version")), FORMAT_VERSION)
             width, height = archive.numbers("image_size", 2).tolist()
@@ -64,7 +64,7 @@ class Landmarks:
             raise InputError("no frame has both shoulders and a whole arm")
         return track
 
-    def with_hands(self, hands: Floats, where: np.typing.NDArray[np.bool_]) -> "Landmarks":
+    def with_hands(self, hands: Floats, where: np.typing.NDArray[np.bool_]) -> Landmarks:
         """A copy that takes a figure's `hands` in the frames and sides of `where`."""
         changed = self.hands.copy()
         changed[where] = hands[where] / self._to_figure

@@ -25,7 +25,7 @@ class QuaternionRig(Animation):
     @classmethod
     def parse(
         cls, archive: Archive, fps: float | None, mapping: Mapping[str, str]
-    ) -> "QuaternionRig":
+    ) -> QuaternionRig:
         names = archive["joint_names"].ravel().tolist()
         parents = archive.numbers("parents", len(names))
         offsets = archive.numbers("offsets", len(names), 3)

@@ -73,7 +73,7 @@ class Smpl(Animation):
     mapping: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def parse(cls, archive: Archive, fps: float | None) -> "Smpl":
+    def parse(cls, archive: Archive, fps: float | None) -> Smpl:
         if "poses" in archive:
             whole = _rows(archive, "poses", *_HANDS_FROM)
             first = _HANDS_FROM[whole.shape[1]]

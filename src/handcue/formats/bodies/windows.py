@@ -26,13 +26,13 @@ class Windows:
         parts = [self.body[rows], *([] if self.images is None else [self.images[rows]])]
         return np.concatenate(parts, -1, dtype=np.float32)[..., None, :]
 
-    def split(self) -> tuple["Windows", "Windows"]:
+    def split(self) -> tuple[Windows, Windows]:
         """Those to train on, and the last fifth to test on. Too few serve for both."""
         if not (held := len(self.body) // 5):
             return self, self
         return self.select(slice(-held)), self.select(slice(-held, None))
 
-    def select(self, rows: slice) -> "Windows":
+    def select(self, rows: slice) -> Windows:
         images = None if self.images is None else self.images[rows]
         return Windows(self.body[rows], self.hands[rows], images)
 

@@ -50,7 +50,7 @@ class Frames:
     facing: Floats | None = None
     lines: Lines | None = None
 
-    def select(self, rows: NDArray[np.intp], joints: Floats) -> "Frames":
+    def select(self, rows: NDArray[np.intp], joints: Floats) -> Frames:
         """These joints, with everything else taken from these rows."""
         columns: dict[str, Any] = {
             name: np.asarray(values)[rows] for name, values in self._columns().items()

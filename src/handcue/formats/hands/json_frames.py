@@ -102,7 +102,7 @@ def parse_json(blocks: Iterator[tuple[int, str]], timed: bool) -> Frames:
                 points = points[[named.index(name) for name in order]]  # type: ignore[union-attr]
         except InputError as error:
             raise InputError(f"line {line}: {error}") from None
-        except (AttributeError, ValueError):
+        except AttributeError, ValueError:
             raise InputError(f"line {line}: its joints are not named as those before it") from None
         _add(joints, points, line)
         _add(facings, facing, line)
@@ -180,7 +180,7 @@ def points_of(value: Any) -> tuple[Floats | None, list[str] | None]:
                 named = [str(point[field]) for point in value]
             value = [_point(point.get("position", point)) for point in value]
         points = np.array(value, dtype=np.float64)
-    except (TypeError, ValueError, KeyError, AttributeError, OverflowError):
+    except TypeError, ValueError, KeyError, AttributeError, OverflowError:
         raise InputError("each joint must be three numbers") from None
     if points.ndim > 2 or (points.ndim == 2 and not 2 <= points.shape[1] <= 7):
         raise InputError("each joint must be three numbers")

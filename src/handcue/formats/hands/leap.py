@@ -26,7 +26,7 @@ def parse_leap(*messages: Iterable[tuple[int, dict[str, Any]]]) -> Frames:
         try:
             joints += [_joints(message, side) for side in HANDS]
             times += [message["timestamp"] / 1e6] * len(HANDS)
-        except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
+        except KeyError, TypeError, ValueError, AttributeError, OverflowError:
             frame = len(times) // len(HANDS) + 1
             raise InputError(f"line {line}: Leap frame {frame} is incomplete") from None
         lines += [line] * len(HANDS)

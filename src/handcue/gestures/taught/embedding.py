@@ -21,8 +21,8 @@ EMBEDDINGS = ("default", "open")
 
 class Embedding:
     def __init__(self, path: Path, model: str = "default") -> None:
-        self._content, self.name = path.read_bytes(), model
-        self._archive = Archive(self._content)
+        """Nothing is read until it is needed, since most apps teach nothing."""
+        self._path, self.name = path, model
         self._sessions: dict[str, Any] = {}
 
     @functools.cached_property
@@ -33,7 +33,7 @@ class Embedding:
     @functools.cached_property
     def fingerprint(self) -> str:
         """What was learnt under another fingerprint is learnt again."""
-        return hashlib.sha256(self._content + self.model.network.file).hexdigest()[:16]
+        return hashlib.sha256(self._path.read_bytes() + self.model.network.file).hexdigest()[:16]
 
     @functools.cached_property
     def memory(self) -> dict[str, tuple[int, ...]]:
@@ -44,7 +44,7 @@ class Embedding:
         return tuple(self._session("calibration").get_inputs()[0].shape[1:])
 
     def file(self, part: str) -> bytes:
-        return self._archive[part].tobytes()
+        return Archive(self._path.read_bytes())[part].tobytes()
 
     def vectors(self, lead: Track, partner: Track | None = None) -> Motion:
         """One for each tick, as a live stream would give them. See `Track.as_live`."""
@@ -54,9 +54,11 @@ class Embedding:
         others = self._one_hand(partner)[1] * partner.seen[:, None]
         return self._run("two_hands", hidden=hidden, partner=others, offset=lead.offset)[0]
 
-    def keyframes(self, vectors: Motion) -> tuple[Motion, Motion]:
-        """An example's keyframes, and the tick of each."""
-        (attention,) = self._run("attention", vectors=vectors, inside=np.ones_like(vectors[:, :1]))
+    def keyframes(self, vectors: Motion, ticks: slice) -> tuple[Motion, Motion]:
+        """An example's keyframes from among these ticks, and the tick of each."""
+        inside = np.zeros_like(vectors[:, :1])
+        inside[ticks] = 1
+        (attention,) = self._run("attention", vectors=vectors, inside=inside)
         directions = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
         return attention @ directions, attention @ np.arange(len(vectors), dtype=np.float32)
 
@@ -78,7 +80,7 @@ class Embedding:
         return self._sessions[part]
 
 
-def load_embedding(embedding: "str | Embedding") -> Embedding:
+def load_embedding(embedding: str | Embedding) -> Embedding:
     if isinstance(embedding, Embedding):
         return embedding
     if embedding not in EMBEDDINGS:

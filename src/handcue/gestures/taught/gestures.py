@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -45,7 +46,7 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
         if not isinstance(examples, Mapping | None):
             raise InputError("examples must map each gesture's name to its recordings")
         self._examples = {checked_name(n): _several(r) for n, r in (examples or {}).items()}
-        self.background, self._choice = _several(background), embedding
+        self.background, self._embedding = _several(background), load_embedding(embedding)
         if len(self) > MAX_GESTURES or any(len(own) > MAX_EXAMPLES for own in self.values()):
             raise InputError(f"the limits are {MAX_GESTURES} gestures of {MAX_EXAMPLES} examples")
         if sum(recording.duration for recording in self.background) > _MAX_BACKGROUND_S:
@@ -106,7 +107,7 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
         write_gestures(path, Stored(self, self.background, *learnt, self._needed))
 
     @classmethod
-    def edit(cls, path: str | Path, change: Callable[["Gestures"], "Gestures"]) -> "Gestures":
+    def edit(cls, path: str | Path, change: Callable[[Gestures], Gestures]) -> Gestures:
         """Change a file, or begin one, and return the result. Other editors wait their turn."""
         check_replaceable(path, Kind.GESTURES)
         with locked(path):
@@ -114,19 +115,19 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
             gestures.save(path)
         return gestures
 
-    def add(self, name: str, examples: Recordings, background: Recordings = ()) -> "Gestures":
+    def add(self, name: str, examples: Recordings, background: Recordings = ()) -> Gestures:
         """With a new gesture, or with more examples of one that it has."""
         more = {name: self.get(checked_name(name), ()) + _several(examples)}
         return self._changed(self._examples | more, self.background + _several(background))
 
-    def rename(self, name: str, new_name: str) -> "Gestures":
+    def rename(self, name: str, new_name: str) -> Gestures:
         self._check_has(name)
         if checked_name(new_name) in self and new_name != name:
             raise InputError(f"there is already a gesture named {new_name!r}")
         renamed = {new_name if n == name else n: own for n, own in self.items()}
         return self._changed(renamed, self.background)
 
-    def remove(self, name: str, example: int | None = None) -> "Gestures":
+    def remove(self, name: str, example: int | None = None) -> Gestures:
         """Without a gesture, or without one of its examples, counted from 1."""
         self._check_has(name)
         if example is not None and not 1 <= example <= len(self[name]):
@@ -135,16 +136,16 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
         kept = {n: own for n, own in (self._examples | {name: left}).items() if own}
         return self._changed(kept, self.background)
 
-    def without_background(self) -> "Gestures":
+    def without_background(self) -> Gestures:
         return self._changed(self, ())
 
-    def with_embedding(self, embedding: str) -> "Gestures":
+    def with_embedding(self, embedding: str) -> Gestures:
         """The same examples, as learnt by "default" or "open"."""
         if self.embedding == embedding:
             return self
-        return Gestures(self, self.background, embedding=load_embedding(embedding))
+        return Gestures(self, self.background, embedding=embedding)
 
-    def same_as(self, other: "Gestures") -> bool:
+    def same_as(self, other: Gestures) -> bool:
         """Whether both have the same names, examples and background."""
         mine, theirs = (
             [
@@ -184,16 +185,18 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
         alike = templates.alike(self._gestures)
         return notes + [f"{a!r} and {b!r} are too alike to tell apart reliably" for a, b in alike]
 
-    def graph_for(self, model: Model) -> TickGraph:
+    def for_model(self, model: Model) -> Gestures:
         """The `open` model never runs beside an embedding whose terms are stricter."""
+        return self._open if model.name == "open" else self
+
+    def graph_for(self, model: Model) -> TickGraph:
         if not self:
             return model.tick_graph
         self._check_rate(model)
         if model not in self._graphs:
-            own = self.with_embedding("open") if model.name == "open" else self
-            raised = dict(zip(own, np.minimum(own._needed, own._room).clip(0), strict=True))
-            taught = templates.taught_of(own._gestures, own._embedding, raised)
-            self._graphs[model] = TickGraph(model, taught, {n: own.is_two_handed(n) for n in own})
+            raised = np.minimum(self._needed, self._room).astype(np.float32)
+            taught = replace(self._plain, bias=self._plain.bias - self._plain.gestures @ raised)
+            self._graphs[model] = TickGraph(model, taught, {n: self.is_two_handed(n) for n in self})
         return self._graphs[model]
 
     def stands_in_for(self, name: str, model: Model) -> list[str]:
@@ -212,17 +215,17 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
         return self._replaced[model]
 
     @cached_property
-    def _embedding(self) -> Embedding:
-        return load_embedding(self._choice)
+    def _open(self) -> Gestures:
+        return self.with_embedding("open")
 
     @cached_property
     def _plain(self) -> Taught:
-        return templates.taught_of(self._gestures, self._embedding, {})
+        """As if there were no background."""
+        return templates.taught_of(self._gestures, self._embedding)
 
     @cached_property
     def _room(self) -> list[float]:
-        """Half of the headroom is kept, since no performance is perfect."""
-        return (templates.headroom(self._plain) / 2).tolist()
+        return templates.headroom(self._plain).tolist()
 
     def _rows(self, name: str, known: Mapping[Recording, Learnt]) -> Learnt:
         if not self[name]:
@@ -248,8 +251,8 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
             labels += map(mirrored_label, own) if row["left_leads"] else own
         return [label for label in dict.fromkeys(labels) if 2 * labels.count(label) > len(used)]
 
-    def _changed(self, examples: Mapping[str, Recordings], background: Recordings) -> "Gestures":
-        return Gestures(examples, background, embedding=self._choice, _known=self._learnt)
+    def _changed(self, examples: Mapping[str, Recordings], background: Recordings) -> Gestures:
+        return Gestures(examples, background, embedding=self._embedding, _known=self._learnt)
 
     def _check_rate(self, model: Model) -> None:
         if self and model.info.rate != RATE:

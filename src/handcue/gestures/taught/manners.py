@@ -9,7 +9,7 @@ from handcue.gestures.taught.examples import ALONE, LEADING, Learnt, likeness
 from handcue.hand.motion import Motion
 from handcue.hand.skeleton import Hand
 
-_SAME_MANNER = 0.45
+_SAME_MANNER = 0.3
 """Examples whose keyframes are less alike than this are not averaged."""
 TOO_ALIKE = 0.85
 
@@ -35,6 +35,8 @@ class Gesture:
     pose: bool
     sideways: bool
     axis: Motion
+    rests: Motion
+    """How the hand was in each example once it had come back; zeros if it did not."""
     faults: dict[int, str]
     """Why each example that is not used is not."""
 
@@ -80,7 +82,8 @@ def gesture_of(rows: Learnt, earlier: Mapping[str, Gesture]) -> Gesture:
     pose, sideways = (np.mean(v) > 0.5 for v in (rows["pose"][kept, view], rows["sideways"][kept]))
     hand: Hand = "left" if left else "right"
     axis = np.linalg.svd(rows["axis"][kept].astype(np.float32), False)[2][0]
-    return Gesture(manners, hand, both, bool(pose), bool(sideways), axis, faults | unused)
+    rests = rows["rest"][kept, view].astype(np.float32)
+    return Gesture(manners, hand, both, bool(pose), bool(sideways), axis, rests, faults | unused)
 
 
 def _sound(

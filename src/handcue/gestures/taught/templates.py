@@ -22,8 +22,10 @@ _OTHER_HAND = 0.3  # log odds, so that a gesture taught with this very hand wins
 _OTHER_WAY = 1.5  # log odds, so that a gesture taught to go this very way wins
 _OPPOSITE = 0.6  # likeness
 _SAME_AXIS = 0.7  # a cosine
-_CLEARANCE = 0.5
-"""The log odds by which the background should miss, and a perfect performance pass."""
+_CAUTION = 0.5
+"""Log odds added to every learnt threshold. Chosen on sets that a stand-in had not seen."""
+_CLEARANCE, _REST_CLEARANCE = 0.5, 1.5
+"""The log odds by which the background, and the hand at rest in the examples, should miss."""
 _CHUNK_TICKS = 4000
 
 
@@ -35,16 +37,15 @@ class _Template(NamedTuple):
     """For the hand that taught it, and for the other."""
 
 
-def taught_of(
-    gestures: Mapping[str, Gesture], embedding: Embedding, raised: Mapping[str, float]
-) -> Taught:
-    """`raised` adds to some gestures' thresholds."""
+def taught_of(gestures: Mapping[str, Gesture], embedding: Embedding) -> Taught:
     order = sorted(gestures, key=lambda name: gestures[name].both)
     names, keyframes, ticks, handicaps = zip(
         *(template for name in order for template in _templates(name, gestures)), strict=True
     )
     templates, bias = embedding.templates(np.array(keyframes), np.array(ticks, np.float32))
     owners = [gestures[name] for name in names]
+    resting = [(g.rests @ own.T).sum(1).max() for g, own in zip(owners, templates, strict=True)]
+    bias -= np.clip(resting + bias + _REST_CLEARANCE, 0, _room(templates, bias)) + _CAUTION
     sides = [h if g.hand == "right" else h[::-1] for h, g in zip(handicaps, owners, strict=True)]
     columns = np.equal.outer(names, list(gestures)).astype(np.float32)
     axes = np.array([gesture.axis * (not gesture.pose) for gesture in gestures.values()])
@@ -54,7 +55,7 @@ def taught_of(
         embedding.file("two_hands"),
         embedding.memory,
         templates,
-        (bias - np.transpose(sides) - [raised.get(name, 0) for name in names]).astype(np.float32),
+        (bias - np.transpose(sides)).astype(np.float32),
         columns,
         opposed @ columns.T,
         np.array([gesture.pose for gesture in owners], np.float32),
@@ -63,9 +64,13 @@ def taught_of(
 
 
 def headroom(taught: Taught) -> Motion:
-    """For each gesture, how far its threshold can rise before nothing could pass it."""
-    perfect = np.linalg.norm(taught.templates, axis=2).sum(1) + taught.bias.max(0)
-    return np.where(taught.gestures, perfect[:, None], -_NEVER).max(0) - _CLEARANCE
+    """How far each gesture's threshold may rise."""
+    return (taught.gestures * _room(taught.templates, taught.bias.max(0))[:, None]).max(0)
+
+
+def _room(templates: Motion, bias: Motion) -> Motion:
+    """Half of a perfect match's score, since no performance is perfect."""
+    return (np.linalg.norm(templates, axis=2).sum(1) + bias).clip(0) / 2
 
 
 def needed_for(background: Sequence[Recording], taught: Taught, embedding: Embedding) -> Motion:

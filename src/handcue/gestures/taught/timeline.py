@@ -25,7 +25,7 @@ class Track:
     offset: Motion
     """Where the other palm is from this one, in motion's space. Zeros unless both are seen."""
 
-    def at(self, ticks: Any) -> "Track":
+    def at(self, ticks: Any) -> Track:
         return Track(self.motion[ticks], self.seen[ticks], self.offset[ticks])
 
 

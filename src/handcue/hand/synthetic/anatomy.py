@@ -29,7 +29,7 @@ class Anatomy:
     """How much of a finger's curl its last joint repeats."""
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> "Anatomy":
+    def random(cls, rng: np.random.Generator) -> Anatomy:
         knuckles = _KNUCKLES_MM * rng.normal(1, 0.06, 3) + rng.normal(0, 1.5, (4, 3))
         bones = _FINGER_BONES_MM * rng.normal(1, 0.05, 3) * rng.normal(1, 0.04)
         return cls(knuckles, bones, rng.uniform(0.45, 0.85))

@@ -1,5 +1,6 @@
 """A training batch: groups of gestures, each taken several times, and background movement."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,12 +14,15 @@ from handcue.training.augment import Augmentation, augment
 from handcue.training.batches import Streams
 from handcue.training.clips import CLIP_RATE
 from handcue.training.embedding import pairs
-from handcue.training.embedding.corpus import TAKES, Corpus, Gesture, Take
+from handcue.training.embedding.corpus import FAMILY, TAKES, Corpus, Gesture, Take
 from handcue.training.embedding.rows import TICKS, Row, partner_of, row_of, stretch_of
 
 GROUP = 8
 """Gestures that are told apart from each other."""
-ONE_HANDED, TWO_HANDED, BACKGROUND = 3 * GROUP, GROUP, 8
+BACKGROUND = 8
+"""Rows of it in an episode, for each hand."""
+Pair = tuple[Row, Row, Motion]
+"""The lead, the partner and its offset."""
 _SET_WEIGHTS = {"nvgesture": 4, "shrec17": 4, "shrec21": 2, "shrec22": 1.5, "webcam": 2}
 _OTHER_SETS_WEIGHT = 0.7
 _DISGUISED_SHARE = 0.3
@@ -77,47 +81,52 @@ class Episodes:
         self._busy = np.concatenate([[], *speeds]).cumsum()
 
     def draw(self, rng: np.random.Generator) -> Episode:
-        corpus, rows, groups = self._corpus, list[Row](), list[int]()
-        signs = corpus.one_handed.get("wlasl", [])
-        other = corpus.one_handed[rng.choice(self._sets, p=self._set_shares)]
-        chosen = [_some(signs, GROUP, rng), _some(other, GROUP, rng)]
-        chosen.append(self._invented(ONE_HANDED - sum(map(len, chosen)), rng))
-        for number, group in enumerate(chosen):
-            own = [row for _, row in _rows(group, rng)]
-            disguised = number < len(chosen) - 1 and rng.random() < _DISGUISED_SHARE
-            rows += map(_disguise(rng), own) if disguised else own
-            groups += [number] * len(group)
+        alone = self._one_handed(rng)
+        signs = _rows(_some(self._corpus.two_handed, GROUP // 2, rng), rng)
+        signed = [(row, *partner_of(take, row)) for take, row in signs]
+        families = range((GROUP - len(signs) // TAKES) // FAMILY)
+        made_up = [pair for _ in families for pair in self._two_handed(rng)]
+        idle = [self._idle_pair(rng) for _ in range(BACKGROUND)]
+        sizes = [len(group) // TAKES for group in (*alone, signed, made_up)]
+        teachable = np.ones(sum(sizes), np.float32)
+        teachable[sum(sizes[:-1]) + FAMILY - 1 :: FAMILY] = 0
+        rows = [row for group in alone for row in group]
+        groups = np.arange(len(sizes)).repeat(sizes)
+        return self._packed(rows, signed + made_up + idle, groups, teachable, rng)
 
-        signed = _rows(_some(corpus.two_handed, GROUP // 2, rng), rng)
-        rows += [row for _, row in signed]
-        partners = [partner_of(*pair) for pair in signed]
-        groups += [len(chosen)] * (len(signed) // TAKES)
-        teachable = [1] * len(groups)
-        while len(groups) < ONE_HANDED + TWO_HANDED:
-            source = corpus.one_handed[rng.choice(self._sets, p=self._set_shares)]
-            two = _some(source, 2, rng) if rng.random() < 0.3 else self._invented(2, rng)
-            near, far = pairs.relations(2, two[1][0], rng)
-            for gesture, relation in ((0, near), (0, far), (1, near), (0, None)):
-                for _, row in _rows([two[gesture]], rng):
-                    rows.append(row)
-                    partners.append(
-                        pairs.partnered(row, relation, rng)
-                        if relation
-                        else pairs.alone(row, self._background(rng)[1], rng)
-                    )
-                groups.append(len(chosen) + 1)
-                teachable.append(relation is not None)
-        for take, row in (self._background(rng) for _ in range(BACKGROUND)):
-            rows.append(row)
-            idle = None if take.partner else self._background(rng)[1]
-            partners.append(pairs.alone(row, idle, rng) if idle else partner_of(take, row))
-        return self._packed(rows, partners, groups, teachable, rng)
+    def _one_handed(self, rng: np.random.Generator) -> list[list[Row]]:
+        """A group of signs, one from another set, and invented gestures for the rest."""
+        sets = self._corpus.one_handed.get("wlasl", []), self._some_set(rng)
+        groups = [[row for _, row in _rows(_some(own, GROUP, rng), rng)] for own in sets]
+        groups = [
+            list(map(_disguise(rng), g)) if rng.random() < _DISGUISED_SHARE else g for g in groups
+        ]
+        invented = self._invented(3 * GROUP - sum(map(len, groups)) // TAKES, rng)
+        return [*groups, [row for _, row in _rows(invented, rng)]]
+
+    def _two_handed(self, rng: np.random.Generator) -> Iterator[Pair]:
+        """A family: a gesture with the hands placed in two ways, another, and the first's half."""
+        two = _some(self._some_set(rng), 2, rng) if rng.random() < 0.3 else self._invented(2, rng)
+        first, second = pairs.relations(2, two[1][0], rng)
+        for gesture, relation in ((two[0], first), (two[0], second), (two[1], first)):
+            yield from (
+                (row, *pairs.partnered(row, relation, rng)) for _, row in _rows([gesture], rng)
+            )
+        for _, row in _rows(two[:1], rng):
+            yield row, *pairs.alone(row, self._background(rng)[1], rng)
+
+    def _idle_pair(self, rng: np.random.Generator) -> Pair:
+        take, row = self._background(rng)
+        if take.partner:
+            return row, *partner_of(take, row)
+        return row, *pairs.alone(row, self._background(rng)[1], rng)
+
+    def _some_set(self, rng: np.random.Generator) -> list[Gesture]:
+        return self._corpus.one_handed[rng.choice(self._sets, p=self._set_shares)]
 
     def _invented(self, count: int, rng: np.random.Generator) -> list[Gesture]:
-        families = self._corpus.invented
-        return [g for i in rng.integers(len(families), size=count // 4 + 1) for g in families[i]][
-            :count
-        ]
+        chosen = rng.integers(len(self._corpus.invented), size=count // FAMILY + 1)
+        return [gesture for index in chosen for gesture in self._corpus.invented[index]][:count]
 
     def _background(self, rng: np.random.Generator) -> tuple[Take, Row]:
         if len(self._busy) and rng.random() < 0.8:
@@ -133,12 +142,12 @@ class Episodes:
     def _packed(
         self,
         rows: list[Row],
-        partners: list[tuple[Row, Motion]],
-        groups: list[int],
-        teachable: list[int],
+        partners: list[Pair],
+        groups: NDArray[np.int64],
+        teachable: Motion,
         rng: np.random.Generator,
     ) -> Episode:
-        rows = rows + [row for row, _ in partners]
+        rows = rows + [pair[hand] for hand in (0, 1) for pair in partners]
         motion = np.zeros((len(rows), TICKS, *MOTION_SHAPE), np.float32)
         absent, offset = np.ones((len(rows), TICKS), bool), np.zeros((len(partners), TICKS, 3))
         inside, timely, aside = np.zeros((3, len(rows), TICKS), np.float32)
@@ -152,7 +161,7 @@ class Episodes:
             if row.early is not None:
                 aside[index] = inside[index] - timely[index]
                 aside[index, row.first : row.early] = 1
-        for index, (_, own) in enumerate(partners):
+        for index, (*_, own) in enumerate(partners):
             offset[index, : len(own)] = own
         # A camera gives no depth between hands.
         offset *= np.exp(rng.normal(0, 0.15, (len(offset), 1, 3)))
@@ -169,8 +178,8 @@ class Episodes:
             inside,
             timely,
             aside,
-            np.array(groups),
-            np.array(teachable, np.float32),
+            groups,
+            teachable,
             (((lags > 0) & (lags <= counts)) / counts).astype(np.float32),
         )
 

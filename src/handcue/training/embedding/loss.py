@@ -1,12 +1,14 @@
 """The embedding's loss: teach each gesture from some takes, and spot it in another."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from handcue.graph.matching import FADING
 from handcue.training.embedding.corpus import TAKES
-from handcue.training.embedding.episodes import BACKGROUND, ONE_HANDED, TWO_HANDED
+from handcue.training.embedding.episodes import BACKGROUND
 from handcue.training.embedding.network import Embedding, OneHand
 
 _NEVER = -1e4  # log odds
@@ -15,66 +17,73 @@ _BACKGROUND_WEIGHT, _ATTENTION_WEIGHT = 2.0, 3.0
 _BUCKETS = 8
 
 
+class _Takes(NamedTuple):
+    """The first two axes are the gesture and the take."""
+
+    vectors: Tensor
+    inside: Tensor
+    timely: Tensor
+    aside: Tensor
+    examples: Tensor
+
+
 def episode_loss(network: Embedding, episode: list[Tensor], dtype: torch.dtype) -> Tensor:
     """`episode` has the fields of an `Episode`."""
     motion, offset, seen, inside, timely, aside, groups, teachable, examples = episode
     vectors, hidden = _embedded(network.one_hand, motion, inside, dtype)
-    one, two = ONE_HANDED * TAKES, TWO_HANDED * TAKES
-    leads, partners = slice(one, one + two + BACKGROUND), slice(one + two + BACKGROUND, None)
-    both = network.two_hands(hidden[leads], (hidden * seen[..., None])[partners], offset)
-    takes = torch.cat([vectors[:one], both[:two]])
-    idling, inside, timely = (
-        inside[one + two : leads.stop],
-        inside[: one + two],
-        timely[: one + two],
-    )
+    count, pairs = len(groups) * TAKES, len(offset)
+    alone = count + BACKGROUND - pairs
+    partners = (hidden * seen[..., None])[-pairs:]
+    both = network.two_hands(hidden[alone:-pairs], partners, offset)
+    idle, hands = inside[count:-pairs], torch.cat([vectors[count:-pairs], vectors[-BACKGROUND:]])
 
-    attention = network.attention(takes, inside[..., None])
-    takes = functional.normalize(takes, dim=-1)
-    ticks = (attention[:, -1] - attention[:, 0]) @ _numbers(takes.mT)
-    parts = (attention @ takes).flatten(1), ticks[:, None].detach()
-    keyframes, ticks = (examples @ part.unflatten(0, (-1, TAKES)) for part in parts)
-    templates, bias = network.calibration(keyframes.unflatten(-1, (attention.shape[1], -1)), ticks)
-    bias = bias[..., 0] + _NEVER * (1 - teachable[:, None])
+    def part(rows: slice, own: Tensor, background: Tensor, idle: Tensor) -> Tensor:
+        gestures = slice(rows.start // TAKES, rows.stop // TAKES)
+        parts = (own, inside[rows], timely[rows], aside[rows])
+        takes = _Takes._make([*(p.unflatten(0, (-1, TAKES)) for p in parts), examples[gestures]])
+        templates, bias, stray_attention = _taught(network, takes)
+        bias = bias + _NEVER * (1 - teachable[gestures, None])
+        errors = _spotting_errors(takes, templates, bias, groups[gestures], teachable[gestures])
+        false = _false_matches(background, idle, templates[:, 0], bias[:, 0])
+        return errors + _BACKGROUND_WEIGHT * false + _ATTENTION_WEIGHT * stray_attention
 
-    total = _ATTENTION_WEIGHT * (attention.mean(1) * aside[: one + two]).sum()
-    hands = vectors[one + two : leads.stop], vectors[-BACKGROUND:]
-    for own, background, idle in (
-        (slice(ONE_HANDED), torch.cat(hands), idling.repeat(2, 1)),
-        (slice(ONE_HANDED, None), both[two:], idling),
-    ):
-        streams, valid, prompt, beside = (
-            part.unflatten(0, (-1, TAKES))[own]
-            for part in (takes, inside, timely, aside[: one + two])
-        )
-        # Axes: the take, the gesture that is made, the gesture that is looked for, the tick.
-        matches = torch.einsum("gntd,hnkd->knght", streams, templates[own])
-        valid, prompt = (mask.transpose(0, 1)[:, :, None] for mask in (valid, prompt))
-        scores = best_paths(matches + _NEVER * (1 - valid)) + bias[own].T[:, None, :, None]
-        right = (scores.diagonal(dim1=1, dim2=2).mT + _NEVER * (1 - prompt[:, :, 0])).amax(-1)
-        rest = matches.diagonal(dim1=2, dim2=3).mT + _NEVER * (1 - beside.transpose(0, 1))
-        again = best_paths(rest).amax(-1) + bias[own].T
-        rivals = groups[own, None] == groups[own]
-        rivals = rivals & ~torch.eye(len(rivals), dtype=torch.bool, device=rivals.device)
-        wrong = (scores.amax(-1) + _NEVER * ~rivals).logsumexp(-1)
-        wrong = wrong + (_TAUGHT / rivals.sum(1).clamp(min=_TAUGHT)).log()
-        missed = functional.softplus(-right.clamp(min=-30)) + functional.softplus(
-            wrong - right.clamp(min=-30)
-        )
-        total = (
-            total
-            + (
-                missed * teachable[own] + functional.softplus(wrong) + functional.softplus(again)
-            ).sum()
-        )
+    one = part(slice(0, alone), vectors[:alone], hands, idle.repeat(2, 1))
+    two = part(slice(alone, count), both[:-BACKGROUND], both[-BACKGROUND:], idle)
+    return (one + two) / count
 
-        background = functional.normalize(background, dim=-1)
-        matches = torch.einsum("btd,hkd->kbht", background, templates[own, 0])
-        false = (
-            best_paths(matches + _NEVER * (1 - idle[:, None])).amax(-1) + bias[own, 0]
-        ).logsumexp(-1)
-        total = total + _BACKGROUND_WEIGHT * functional.softplus(false).sum()
-    return total / (one + two)
+
+def _taught(network: Embedding, takes: _Takes) -> tuple[Tensor, Tensor, Tensor]:
+    """For each take, a template and bias from the gesture's other takes."""
+    attention = network.attention(takes.vectors, takes.inside[..., None])
+    keyframes = attention @ functional.normalize(takes.vectors, dim=-1)
+    ticks = (attention[..., -1, :] - attention[..., 0, :]).detach() @ _numbers(attention)
+    keyframes = torch.einsum("gnm,gmkd->gnkd", takes.examples, keyframes)
+    templates, bias = network.calibration(keyframes, takes.examples @ ticks[..., None])
+    return templates, bias[..., 0], (attention.mean(-2) * takes.aside).sum()
+
+
+def _spotting_errors(
+    takes: _Takes, templates: Tensor, bias: Tensor, groups: Tensor, teachable: Tensor
+) -> Tensor:
+    # Axes: the keyframe, the take, the gesture made, the gesture looked for, the tick.
+    directions = functional.normalize(takes.vectors, dim=-1)
+    matches = torch.einsum("gntd,hnkd->knght", directions, templates)
+    inside, timely, aside = (_NEVER * (1 - mask.transpose(0, 1)) for mask in takes[1:4])
+    scores = best_paths(matches + inside[:, :, None]) + bias.T[:, None, :, None]
+    right = (scores.diagonal(dim1=1, dim2=2).mT + timely).amax(-1).clamp(min=-30)
+    again = best_paths(matches.diagonal(dim1=2, dim2=3).mT + aside).amax(-1) + bias.T
+    itself = torch.eye(len(groups), dtype=torch.bool, device=groups.device)
+    rivals = (groups[:, None] == groups) & ~itself
+    wrong = (scores.amax(-1) + _NEVER * ~rivals).logsumexp(-1)
+    wrong = wrong + (_TAUGHT / rivals.sum(1).clamp(min=_TAUGHT)).log()
+    missed = functional.softplus(-right) + functional.softplus(wrong - right)
+    return (missed * teachable + functional.softplus(wrong) + functional.softplus(again)).sum()
+
+
+def _false_matches(vectors: Tensor, inside: Tensor, templates: Tensor, bias: Tensor) -> Tensor:
+    matches = torch.einsum("btd,hkd->kbht", functional.normalize(vectors, dim=-1), templates)
+    scores = best_paths(matches + _NEVER * (1 - inside[:, None])).amax(-1) + bias
+    return functional.softplus(scores.logsumexp(-1)).sum()
 
 
 def _embedded(network: OneHand, motion: Tensor, inside: Tensor, dtype: torch.dtype) -> list[Tensor]:
