@@ -65,21 +65,6 @@ class Origin:
     """The models that learn from it. For `open`, its terms must allow commercial use."""
 
 
-@dataclass(frozen=True)
-class _Balance:
-    """The fewer real people a model may learn from, the more it needs of what is made up."""
-
-    hybrids: float
-    """Scales the weight of synthetic movement with real hand shapes."""
-    idle: float
-    """The weight of the synthetic hand's conversation."""
-    bend: float
-    """See `Augmentation`."""
-
-
-_BALANCES = {"default": _Balance(0.4, 2, 0.14), "open": _Balance(1, 9, 0.2)}
-
-
 def _clip_set(name: str) -> Callable[[Path], Iterable[recorded.Example]]:
     return partial(recorded.clip_set, name)
 
@@ -110,7 +95,7 @@ def everyday_config(
     folder: Path, seed: int, takes: int, left_out: Collection[str] = (), model: str = "default"
 ) -> TrainingConfig:
     """`takes` counts synthetic takes. `left_out` names sources, or people such as "webcam/a"."""
-    origins, balance = origins_of(model), _BALANCES[model]
+    origins = origins_of(model)
     clips = _recorded_clips(folder, origins, left_out)
     # Swipes, circles and taps vary the most from person to person.
     labels = [*GESTURES, *_SWIPES * 2, "swipe_up", "swipe_down", "circle", "tap"]
@@ -121,7 +106,8 @@ def everyday_config(
         replace(o.drawing, clips=clips[name], weight=o.weight) for name, o in origins.items()
     ]
     sources.append(replace(_STREAMS, clips=clips["synthetic"], weight=20))
-    sources.append(replace(_TALK, clips=clips["idle"], weight=balance.idle))
+    # Where there is little real conversation, the synthetic hand's has to do.
+    sources.append(replace(_TALK, clips=clips["idle"], weight=2 if "conversation" in clips else 9))
     sources += [
         replace(_IN_A_ROW, clips=clips.get(name, ()), weight=1.3, labels=labels)
         for labels in (None, _SWIPES)
@@ -134,10 +120,8 @@ def everyday_config(
         sources.append(replace(_STREAMS, clips=swipes, weight=5, near_share=1, pause_s=9))
         beats = list(slides.beats(_poses(stills, *POSES), takes // 3 + 1, rng))
         sources += [replace(_STREAMS, clips=clips, weight=1.5) for clips in (cursors, beats)]
-        sources.append(replace(_STILLS, clips=list(hybrids.blended(stills, rng)), weight=3))
-        sources.append(replace(_TALK, clips=list(hybrids.thumbs_aside(stills, rng)), weight=1.5))
-        made = _hybrid_sources(clips, rng)
-        sources += [replace(source, weight=source.weight * balance.hybrids) for source in made]
+    if model == "open" and stills:
+        sources += _hybrid_sources(clips, rng)
     filmed = ("webcam", "conversation", "charades")
     jitter = variants.jitter_of([clip for name in filmed for clip in clips.get(name, ())])
     return TrainingConfig(
@@ -145,7 +129,7 @@ def everyday_config(
         Vocabulary(_WAITS_S, POSES, OPTIONAL),
         Augmentation(
             webcam_share=0.3,
-            bend=balance.bend,
+            bend=0.2 if model == "open" else 0.12,
             jitter_bank=jitter,
             glitch_share=0.25,
             walking_share=0.1,
@@ -159,7 +143,6 @@ def everyday_config(
 
 def _hybrid_sources(clips: dict[str, list[Clip]], rng: np.random.Generator) -> list[Source]:
     photos = {label: _poses(clips["photos"], label) for label in hybrids.PHOTOGRAPHED}
-    talk = clips.get("conversation", []) + clips.get("charades", [])
     made = clips["synthetic"][::2] + clips["idle"][::2]
     made = list(hybrids.with_real_fingers(made, photos, rng))
     gestures, idle = [c for c in made if c.spans], [c for c in made if not c.spans]
@@ -170,7 +153,7 @@ def _hybrid_sources(clips: dict[str, list[Clip]], rng: np.random.Generator) -> l
         replace(_CLIPS, clips=traced, weight=18),
         replace(_TALK, clips=list(hybrids.expansive(idle, rng)), weight=10),
         replace(_TALK, clips=list(lowered), weight=6),
-        replace(_TALK, clips=list(hybrids.swept(talk, made, rng)), weight=7),
+        replace(_TALK, clips=list(hybrids.swept(clips["charades"], made, rng)), weight=7),
     ]
 
 
