@@ -22,7 +22,7 @@ from handcue.gestures.taught.embedding import Embedding
 from handcue.training.corpus.recorded import clip_set, conversation, webcam_prompts
 
 EXAMPLE_S, EARLY_S, PROMPT_S = 2.5, 0.4, 3.0
-COUNTS, ROUNDS, TAUGHT = range(1, 6), 12, 10
+COUNTS, ROUNDS, TAUGHT = range(1, 6), 8, 10
 SPEAKER = "c"
 LEFT_OUT = ("nvgesture", "leap", "webcam", "oil", f"conversation/{SPEAKER}")
 
@@ -39,7 +39,7 @@ def stand_in(data, folder, signs):
         folder.mkdir(exist_ok=True)
         left_out = ",".join([*LEFT_OUT, *sorted({f"wlasl/{sign.gesture}" for sign in signs})])
         command = ["train", data, "--everyday", "--embedding", "--leave-out", left_out, "-o", path]
-        command += ["--from", "open"]  # `default` has seen every set
+        command += ["--from", "open", "--steps", "1500"]  # `default` has seen every set
         subprocess.run([sys.executable, "-m", "handcue", *command], check=True)
     return Embedding(path)
 

@@ -336,7 +336,7 @@ def test_chunks_leave_no_seams(monkeypatch, filmed):
 def test_live_fingers_follow_the_whole_clips(added):
     body = added(bvh_text(seconds=8))[1]
     track, live = track_of(body), fingers.Live()
-    frames = list(map(live.update, track.body, track.times, track.palms))
+    frames = list(map(live.update, track.body, track.times, track.palms, strict=True))
     made = np.degrees([hands.angles for hands in frames]).swapaxes(0, 1)
     assert np.abs(made - angles(body)).mean() < 5
     assert made[..., 1:, 1:].std(axis=1).mean() > 1

@@ -116,7 +116,7 @@ def test_one_tightly_cut_example_is_enough():
 def test_the_users_background_stops_a_look_alike():
     taught, circle = {"stir": examples("circle")}, take("circle")
     centres = circle.joints.mean(1, keepdims=True)
-    other = [replace(circle, joints=circle.joints + centres * (-0.9, 0, 0))]  # a narrow oval
+    other = [replace(circle, joints=circle.joints + centres * (-0.75, 0, 0))]  # a narrow oval
     loose, tight = handcue.Gestures(taught), handcue.Gestures(taught, other)
     fired = [
         sum(len(handcue.detect(r, gestures=g, only=["stir"])) for r in other)

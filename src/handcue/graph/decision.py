@@ -4,13 +4,15 @@ The best match so far waits a moment for a better one. Then it opens, and it clo
 does something else. Scores are log odds over a threshold, and times are ticks from the present one.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from handcue.graph.builder import Value, concat
-from handcue.graph.settings import ABSENT_TICKS, DECISION_FIELDS, Taught
+from handcue.graph.settings import ABSENT_TICKS, DECISION_FIELDS, TAUGHT_RATE, Taught
+from handcue.hand.motion import MOTION_SHAPE, VELOCITY
 
 _PATIENCE_TICKS = 6
 _LONGEST_WAIT_TICKS = 24  # while it might be only the first part of another gesture
@@ -21,8 +23,11 @@ _ECHO_TICKS = 20  # for which a movement that is over may still look like itself
 _LEAD_TICKS = 6  # a gesture is under way for about this long before its first keyframe
 _BOTH_HANDS_BONUS = 20.0  # a gesture of both hands always beats its halves
 _OPEN_CLAIM = 1e3
-# Soon after a good match, a poorer one is its aftermath.
-_BAR_SHARE, _HIGHEST_BAR, _BAR_FADING = 1.1, 3.0, 0.055
+_ACROSS_THE_VIEW = np.eye(math.prod(MOTION_SHAPE), 2, -3 * VELOCITY) / TAUGHT_RATE
+"""From motion to the palm's step in x and y. A camera's depth is too noisy."""
+# Soon after a good match, a poorer one is its aftermath, unless the hand has moved on.
+_BAR_SHARE, _HIGHEST_BAR = 1.1, 3.5
+_BAR_A_TICK, _BAR_A_METRE = 0.04, 8.0
 
 
 @dataclass(frozen=True)
@@ -96,7 +101,9 @@ def decide(
     new = {"open": was_open + change, "peak": peak * (1 - closes), "start": start, "end": end}
     new |= {"waited": waited, "quiet": quiet, "gone": gone}
     new["last_end"] = old["last_end"] + closes * (end - old["last_end"])
-    new["bar"] = (old["bar"] - _BAR_FADING).max((opens * score * _BAR_SHARE).min(_HIGHEST_BAR))
+    travel = (given["motion"].reshape(1, -1) @ _ACROSS_THE_VIEW).reduce("L2")
+    raised = (opens * score * _BAR_SHARE).min(_HIGHEST_BAR)
+    new["bar"] = (old["bar"] - _BAR_A_TICK - travel * _BAR_A_METRE).max(raised)
     ageing = [name in ("start", "end", "last_end") for name in DECISION_FIELDS]
     remembered = concat(*(new[name] for name in DECISION_FIELDS)) - ageing
     return Decision(

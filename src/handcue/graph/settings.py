@@ -13,6 +13,8 @@ PREPROCESSING_STATE = {"track": (1, 4), "heading": (1, 2)}
 DECODER_STATE_ROWS = 5
 ABSENT_TICKS = 6
 """The ticks of zeros that tell a network that the hand has gone."""
+TAUGHT_RATE = 20
+"""The ticks a second at which the embedding was trained."""
 DECISION_FIELDS = dict.fromkeys(
     ("open", "peak", "start", "end", "last_end", "waited", "quiet", "gone", "bar"), 1
 )

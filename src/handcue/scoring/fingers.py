@@ -51,7 +51,7 @@ def compare(
             ]
         results[group] = {"median": _figures(scale, scale) | {"movement": 0.0}}
         for name, hands in made.items():
-            errors = _errors(_joined(list(map(_measures, all_features, hands))), truth)
+            errors = _errors(_joined(list(map(_measures, all_features, hands, strict=True))), truth)
             results[group][name] = _figures(errors, scale) | _liveliness(all_features, hands)
             if name in models:
                 results[group][name] |= _fill_ratios(all_features, hands)

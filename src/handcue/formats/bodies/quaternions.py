@@ -35,7 +35,9 @@ class QuaternionRig(Animation):
             raise InputError('its "offsets" are not all numbers')
         rotations = archive.numbers("quats_xyzw", None, len(names), 4)
         times = steady_times(len(rotations), fps or float(archive.numbers("fps")))
-        joints = list(map(Joint, map(str, names), parents.astype(int).tolist(), offsets))
+        joints = list(
+            map(Joint, map(str, names), parents.astype(int).tolist(), offsets, strict=True)
+        )
         return cls(joints, rotations, times, mapping, archive)
 
     def rotations(self, joint: int, rows: Rows) -> Floats:

@@ -11,10 +11,11 @@ from handcue.errors import InputError
 from handcue.formats.archive import Archive
 from handcue.gestures.model import Model, load_model
 from handcue.gestures.taught.timeline import Track
+from handcue.graph.settings import TAUGHT_RATE
 from handcue.hand.motion import Motion
 from handcue.network_file import BUNDLED_FOLDER, open_session
 
-RATE = 20
+RATE = TAUGHT_RATE
 EMBEDDINGS = ("default", "open")
 """Each learnt from the sources of the model of the same name."""
 

@@ -242,7 +242,8 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
         return rows
 
     def _set_off(self, name: str, model: Model) -> list[str]:
-        used = [self[name][i] for manner in self._gestures[name].manners for i in manner.examples]
+        indices = {index for manner in self._gestures[name].manners for index in manner.examples}
+        used = [self[name][index] for index in sorted(indices)]
         stored, labels = model.name == self.embedding, list[str]()
         used = used if stored else used[:_EXAMPLES_TRIED]
         for example, row in ((example, self._learnt[example]) for example in used):

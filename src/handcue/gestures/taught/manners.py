@@ -1,7 +1,7 @@
 """A gesture's examples, sorted into the ways in which it is made."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from handcue.hand.skeleton import Hand
 
 _SAME_MANNER = 0.3
 """Examples whose keyframes are less alike than this are not averaged."""
+_COVERED = 0.83
+"""An example that is less like every mean would be missed, so it also stands by itself."""
+_MOST_MANNERS = 8
 TOO_ALIKE = 0.85
 
 
@@ -24,6 +27,8 @@ class Manner:
     """The path reversed, or the other hand leading."""
     ticks: float
     """From the first keyframe to the last."""
+    spare: bool = False
+    """Whether it is one example that is also part of another manner."""
 
 
 @dataclass(frozen=True)
@@ -73,12 +78,18 @@ def gesture_of(rows: Learnt, earlier: Mapping[str, Gesture]) -> Gesture:
             groups.append([index])
         else:
             groups[np.argmax(fits)].append(index)
-    manners = [
-        Manner(used[g].tolist(), views[g, 0].mean(0), views[g, 1].mean(0), ticks[g].mean())
-        for g in groups
-    ]
-    manners, unused = _sound(manners, {n: g for n, g in earlier.items() if g.both == both})
+
+    def mean_of(group: list[int]) -> Manner:
+        keyframes, other_view = views[group].mean(0)
+        return Manner(used[group].tolist(), keyframes, other_view, ticks[group].mean())
+
+    rivals = {name: gesture for name, gesture in earlier.items() if gesture.both == both}
+    manners, unused = _sound(list(map(mean_of, groups)), rivals)
     kept = [index for manner in manners for index in manner.examples]
+    for index in np.searchsorted(used, kept).tolist():
+        covered = max(likeness(m.keyframes, views[index, 0]) for m in manners) >= _COVERED
+        if not covered and len(manners) < _MOST_MANNERS:
+            manners.append(replace(mean_of([index]), spare=True))
     pose, sideways = (np.mean(v) > 0.5 for v in (rows["pose"][kept, view], rows["sideways"][kept]))
     hand: Hand = "left" if left else "right"
     axis = np.linalg.svd(rows["axis"][kept].astype(np.float32), False)[2][0]

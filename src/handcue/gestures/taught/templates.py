@@ -9,7 +9,7 @@ import numpy as np
 from handcue.gestures.model import mirrored_label
 from handcue.gestures.taught.embedding import RATE, Embedding
 from handcue.gestures.taught.examples import likeness
-from handcue.gestures.taught.manners import TOO_ALIKE, Gesture
+from handcue.gestures.taught.manners import TOO_ALIKE, Gesture, Manner
 from handcue.gestures.taught.timeline import as_live, other, tracks_of
 from handcue.graph.matching import scores_graph
 from handcue.graph.settings import Taught
@@ -20,6 +20,7 @@ from handcue.network_file import open_session
 _NEVER = 1e3
 _OTHER_HAND = 0.3  # log odds, so that a gesture taught with this very hand wins a tie
 _OTHER_WAY = 1.5  # log odds, so that a gesture taught to go this very way wins
+_SPARE = 1.5  # log odds, since one example is a poorer guide than a mean
 _OPPOSITE = 0.6  # likeness
 _SAME_AXIS = 0.7  # a cosine
 _CAUTION = 0.5
@@ -121,13 +122,18 @@ def _opposite(name: str, gestures: Mapping[str, Gesture]) -> Gesture | None:
 def _templates(name: str, gestures: Mapping[str, Gesture]) -> Iterator[_Template]:
     """The other hand makes a gesture's mirror image, but a sideways swipe keeps its direction,
     and a circle or a roll may go either way."""
+
+    def template(manner: Manner, keyframes: Motion, own: float, other: float) -> _Template:
+        more = _SPARE * manner.spare
+        return _Template(name, keyframes, manner.ticks, (own + more, other + more))
+
     gesture, twin = gestures[name], _opposite(name, gestures)
     for manner in twin.manners if twin else ():
-        yield _Template(name, manner.keyframes, manner.ticks, (_NEVER, _OTHER_HAND))
+        yield template(manner, manner.keyframes, _NEVER, _OTHER_HAND)
     for manner in gesture.manners:
         mirrored = _NEVER if twin or gesture.sideways else _OTHER_HAND
-        yield _Template(name, manner.keyframes, manner.ticks, (0, mirrored))
+        yield template(manner, manner.keyframes, 0, mirrored)
         differs = likeness(manner.keyframes, manner.other_view) < TOO_ALIKE
         if not (twin or gesture.both) and (gesture.sideways or differs):
             reversed_ = _OTHER_HAND if gesture.sideways else _OTHER_WAY
-            yield _Template(name, manner.other_view, manner.ticks, (_NEVER, reversed_))
+            yield template(manner, manner.other_view, _NEVER, reversed_)

@@ -164,7 +164,7 @@ def _in_stream(source: str, stream: Stream) -> Iterator[tuple[str, Take]]:
                     span.label,
                     Take(
                         clip,
-                        stream.person,
+                        stream.person or "",
                         (first, last),
                         (span.start, span.end),
                         source == "webcam",

@@ -87,7 +87,7 @@ class Episodes:
         families = range((GROUP - len(signs) // TAKES) // FAMILY)
         made_up = [pair for _ in families for pair in self._two_handed(rng)]
         idle = [self._idle_pair(rng) for _ in range(BACKGROUND)]
-        sizes = [len(group) // TAKES for group in (*alone, signed, made_up)]
+        sizes = np.array([*map(len, alone), len(signed), len(made_up)]) // TAKES
         teachable = np.ones(sum(sizes), np.float32)
         teachable[sum(sizes[:-1]) + FAMILY - 1 :: FAMILY] = 0
         rows = [row for group in alone for row in group]
@@ -147,7 +147,7 @@ class Episodes:
         teachable: Motion,
         rng: np.random.Generator,
     ) -> Episode:
-        rows = rows + [pair[hand] for hand in (0, 1) for pair in partners]
+        rows = rows + [pair[0] for pair in partners] + [pair[1] for pair in partners]
         motion = np.zeros((len(rows), TICKS, *MOTION_SHAPE), np.float32)
         absent, offset = np.ones((len(rows), TICKS), bool), np.zeros((len(partners), TICKS, 3))
         inside, timely, aside = np.zeros((3, len(rows), TICKS), np.float32)

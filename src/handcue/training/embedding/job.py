@@ -1,14 +1,12 @@
 """Training an embedding, and writing its networks as one file."""
 
 import json
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import DataLoader, Dataset
 
 from handcue.formats.archive import pack
 from handcue.gestures.model import load_model
@@ -22,17 +20,6 @@ from handcue.training.loop import Job, Trainer
 
 _PEAK_RATE, _WEIGHT_DECAY = 3e-3, 0.1
 _STEPS_A_FAMILY = 5
-
-
-class _Steps(Dataset[list[Tensor]]):
-    """Drawn ahead by other processes, since an episode takes longer to make than to learn from."""
-
-    def __init__(self, episodes: Episodes, seed: int) -> None:
-        self._episodes, self._seed = episodes, (seed, int(os.environ.get("RANK", 0)))
-
-    def __getitem__(self, step: int) -> list[Tensor]:
-        episode = self._episodes.draw(np.random.default_rng([*self._seed, step]))
-        return list(map(torch.from_numpy, episode))
 
 
 def train_embedding(
@@ -52,12 +39,9 @@ def train_embedding(
     hidden = [w for name, w in network.named_parameters() if w.ndim == 2 and "head" not in name]
     data = " without ".join(filter(None, (f"{model} sources", ", ".join(left_out))))
     trainer = Trainer(network, job, steps, ["embedding", start], data, hidden)
-    workers = (os.cpu_count() or 1) - 1
-    todo = range(trainer.step, steps)
-    drawn = iter(DataLoader(_Steps(episodes, job.seed), None, sampler=todo, num_workers=workers))
 
-    def loss(_: np.random.Generator) -> Tensor:
-        episode = [part.to(trainer.device) for part in next(drawn)]
+    def loss(rng: np.random.Generator) -> Tensor:
+        episode = [torch.from_numpy(part).to(trainer.device) for part in episodes.draw(rng)]
         return episode_loss(network, episode, trainer.dtype)
 
     trainer.run(loss, steps, _PEAK_RATE, _WEIGHT_DECAY)

@@ -87,9 +87,7 @@ def _false_matches(vectors: Tensor, inside: Tensor, templates: Tensor, bias: Ten
 
 
 def _embedded(network: OneHand, motion: Tensor, inside: Tensor, dtype: torch.dtype) -> list[Tensor]:
-    """Half of an episode is padding. A processor saves time by taking rows of like length."""
-    if motion.is_cuda:
-        return list(network(motion, *network.trunk.initial_state(len(motion)), dtype)[:2])
+    """Half of an episode is padding. Taking rows of like length together saves that time."""
     lengths, order = (inside * (_numbers(inside) + 1)).amax(1).sort()
     parts = []
     for own, rows in zip(lengths.chunk(_BUCKETS), order.chunk(_BUCKETS), strict=True):
