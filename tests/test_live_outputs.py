@@ -1,5 +1,6 @@
 """`handcue live` for other programs: printed lines, controls, and a window's keys and mouse."""
 
+import contextlib
 import json
 import re
 import shutil
@@ -9,6 +10,7 @@ import time
 
 import pytest
 from test_live import ask, client, play
+from websockets import ConnectionClosed
 
 import handcue
 from handcue.hand.synthetic import perform
@@ -97,7 +99,8 @@ def test_events_are_printed_as_they_happen_until_the_reader_leaves(live):
         assert json.loads(server.stdout.readline()) | {"type": "event", "source": 1} == heard
         with server.stdout:
             server.stdout = None
-        play(link, take)
+        with contextlib.suppress(ConnectionClosed):  # it may stop before the last frame is sent
+            play(link, take)
         assert server.wait(20) == 0
 
 
