@@ -14,7 +14,7 @@ from handcue.hand.recording import Recording
 from handcue.hand.skeleton import HANDS
 from handcue.hand.trackers import CAMERAS, TRACKERS, Camera, MediaPipe
 
-type Commands = "argparse._SubParsersAction[argparse.ArgumentParser]"
+type Commands = argparse._SubParsersAction[argparse.ArgumentParser]
 
 
 def add_command(

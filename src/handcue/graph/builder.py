@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from handcue.graph.protos import protos
 
-type Operand = "Value | ArrayLike"
+type Operand = Value | ArrayLike
 type Shape = Sequence[int | str]
 TINY = 1e-9  # keeps a divisor above zero
 _OPSET, _IR_VERSION = 18, 8

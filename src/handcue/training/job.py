@@ -18,6 +18,7 @@ from handcue.training.config import TrainingConfig
 from handcue.training.export import export
 from handcue.training.loop import Job, Trainer
 from handcue.training.loss import spotting_loss
+from handcue.training.muon import hidden_matrices
 from handcue.training.network import Network
 
 _PEAK_RATE = 3e-3
@@ -38,8 +39,10 @@ def train(stages: Sequence[Stage], job: Job, data: str) -> None:
     vocabulary = stages[-1].config.vocabulary
     torch.manual_seed(job.seed)
     network = Network(len(vocabulary.labels), stages[-1].config.width)
-    hidden = [w for name, w in network.named_parameters() if w.ndim == 2 and "head" not in name]
-    steps, for_muon = sum(stage.steps for stage in stages), hidden * stages[-1].config.muon
+    steps, for_muon = (
+        sum(stage.steps for stage in stages),
+        hidden_matrices(network) * stages[-1].config.muon,
+    )
     trainer = Trainer(network, job, steps, _recipe(stages), data, for_muon)
 
     def exported() -> bytes:

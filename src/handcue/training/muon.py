@@ -8,12 +8,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 _MOMENTUM = 0.95
 _POLYNOMIAL = 3.4445, -4.775, 2.0315  # of x, x**3 and x**5; it drives each singular value to 1
 _ITERATIONS = 5
 _ADAMW_RMS = 0.2
+
+
+def hidden_matrices(network: nn.Module) -> list[Tensor]:
+    """Those that Muon suits: not the heads, whose rows are separate outputs."""
+    return [w for name, w in network.named_parameters() if w.ndim == 2 and "head" not in name]
 
 
 class Muon(torch.optim.Optimizer):

@@ -32,9 +32,13 @@ class Embedding:
         return load_model(self.name)
 
     @functools.cached_property
+    def _content(self) -> bytes:
+        return self._path.read_bytes()
+
+    @functools.cached_property
     def fingerprint(self) -> str:
         """What was learnt under another fingerprint is learnt again."""
-        return hashlib.sha256(self._path.read_bytes() + self.model.network.file).hexdigest()[:16]
+        return hashlib.sha256(self._content + self.model.network.file).hexdigest()[:16]
 
     @functools.cached_property
     def memory(self) -> dict[str, tuple[int, ...]]:
@@ -45,10 +49,10 @@ class Embedding:
         return tuple(self._session("calibration").get_inputs()[0].shape[1:])
 
     def file(self, part: str) -> bytes:
-        return Archive(self._path.read_bytes())[part].tobytes()
+        return Archive(self._content)[part].tobytes()
 
     def vectors(self, lead: Track, partner: Track | None = None) -> Motion:
-        """One for each tick, as a live stream would give them. See `Track.as_live`."""
+        """One for each tick, as a live stream would give them. See `timeline.as_live`."""
         vectors, hidden = self._one_hand(lead)
         if partner is None:
             return vectors

@@ -21,9 +21,9 @@ from handcue.hand.skeleton import JOINT_COUNT, MIDDLE, TIPS, Hand
 Learnt = NDArray[np.void]
 """Rows of `learnt_type`."""
 MAX_EXAMPLE_S = 30
-ALONE, REVERSED, LEADING, FOLLOWING = range(4)
-"""An example's views: its lead hand alone; that with left and right exchanged in its movement; with
-the other hand; and with the other hand as the lead."""
+ALONE, LEADING = 0, 2
+"""An example's views: its lead hand alone, and with the other hand. Each is followed by its other
+view: with left and right exchanged in its movement, or with the other hand as the lead."""
 _FEWEST_TICKS = 4
 _LAG_TICKS = 8  # by which keyframes may follow the movement that they stand for
 _POSE_LIKENESS = 0.8

@@ -13,6 +13,7 @@ from handcue.gestures.clock import REMEMBERED_S
 from handcue.hand.event import Span
 from handcue.hand.motion import VELOCITY, Motion
 from handcue.hand.palm import palm_axes
+from handcue.hand.recording import Recording
 from handcue.hand.rotation import from_rotation_vectors
 from handcue.hand.synthetic import GESTURES, POSES
 from handcue.training.batches import RATE
@@ -89,12 +90,16 @@ def tight_clips(example: Example) -> Iterator[Clip]:
         yield Clip(motion, (), unsure, tuple(windows), absent)
 
 
+def held_still(photo: Recording) -> Recording:
+    """Its one frame, for long enough to give some ticks."""
+    return replace(photo.select(np.zeros(2, int)), times=np.array([0, 0.3]))
+
+
 def still_clips(example: Example) -> Iterator[Clip]:
     """A photo held still, and the same hand turned about its own length to face the other way."""
     if example.label is None:
         return
-    held = replace(example.recording.select(np.zeros(2, int)), times=np.array([0, 0.3]))
-    for clip in clips_of(Stream("still", held, ())):
+    for clip in clips_of(Stream("still", held_still(example.recording), ())):
         motion = np.broadcast_to(
             clip.motion[0], (round(_STILL_S * CLIP_RATE), *clip.motion.shape[1:])
         )

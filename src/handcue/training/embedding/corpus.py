@@ -23,7 +23,7 @@ from handcue.hand.trackers import MediaPipe, Tracker
 from handcue.training.clips import CLIP_RATE, Clip, clips_of
 from handcue.training.corpus import recorded
 from handcue.training.corpus.everyday import origins_of
-from handcue.training.corpus.variants import jitter_of
+from handcue.training.corpus.variants import held_still, jitter_of
 
 FAMILY, TAKES = 4, 4
 """Of invented gestures: how many belong together, and how often each is performed."""
@@ -94,13 +94,13 @@ def corpus_of(
     if unknown := set(left_out) - known:
         raise InputError(f"cannot leave out {min(unknown)}, which no source has")
     usable = {name: [g for g in own.values() if len(g) >= TAKES] for name, own in sets.items()}
-    invented, idle = synthetic_takes(families, seed)
+    invented, idle = _synthetic_takes(families, seed)
     filmed = [take for own in sets["webcam"].values() for take in own[::4]] + background
     jitter = jitter_of([_seen_only(take.clip) for take in filmed])
     return Corpus(usable, usable.pop("two hands", []), invented, background, idle, jitter)
 
 
-def synthetic_takes(families: int, seed: int) -> tuple[list[list[Gesture]], list[Take]]:
+def _synthetic_takes(families: int, seed: int) -> tuple[list[list[Gesture]], list[Take]]:
     with ProcessPoolExecutor() as pool:
         invented = pool.map(_invented, [(seed, n) for n in range(families)], chunksize=16)
         idle = pool.map(_idle, range(seed, seed + families // 10 + 1), chunksize=16)
@@ -126,7 +126,7 @@ def _take(tracks: dict[Hand, Track], hand: Hand, person: str = "") -> Take:
 def _in_clip(source: str, example: recorded.Example) -> Iterable[tuple[str, Take]]:
     recording, core = example.recording, None
     if len(recording) == 1:
-        recording = replace(recording.select(np.zeros(2, int)), times=np.array([0, 0.3]))
+        recording = held_still(recording)
     tracks = tracks_of(recording, CLIP_RATE)
     if not tracks or example.gesture in _NOT_GESTURES:
         return

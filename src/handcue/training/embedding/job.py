@@ -17,6 +17,7 @@ from handcue.training.embedding.loss import episode_loss
 from handcue.training.embedding.network import KEYFRAMES, SIZE, WIDTH, Embedding
 from handcue.training.export import load_weights, to_onnx
 from handcue.training.loop import Job, Trainer
+from handcue.training.muon import hidden_matrices
 
 _PEAK_RATE, _WEIGHT_DECAY = 3e-3, 0.1
 _STEPS_A_FAMILY = 5
@@ -36,9 +37,8 @@ def train_embedding(
     torch.manual_seed(job.seed)
     network = Embedding()
     load_weights(network.one_hand.trunk, load_model(start or model))
-    hidden = [w for name, w in network.named_parameters() if w.ndim == 2 and "head" not in name]
     data = " without ".join(filter(None, (f"{model} sources", ", ".join(left_out))))
-    trainer = Trainer(network, job, steps, ["embedding", start], data, hidden)
+    trainer = Trainer(network, job, steps, ["embedding", start], data, hidden_matrices(network))
 
     def loss(rng: np.random.Generator) -> Tensor:
         episode = [torch.from_numpy(part).to(trainer.device) for part in episodes.draw(rng)]

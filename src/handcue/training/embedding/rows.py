@@ -101,11 +101,11 @@ def stretch_of(take: Take, start: float, rng: np.random.Generator) -> Row:
 
 def partner_of(take: Take, row: Row) -> tuple[Row, Motion]:
     """The other hand at the same ticks, and its offset."""
-    clip = take.partner or Clip(take.clip.motion, absent=np.ones(len(take.clip.motion), bool))
+    clip, offset = take.partner, take.offset
+    assert clip is not None and offset is not None
     ticks = (row.times.clip(max=clip.duration) * CLIP_RATE).astype(int)
     absent = np.zeros(len(ticks), bool) if clip.absent is None else clip.absent[ticks]
-    offset = np.zeros((len(ticks), 3), np.float32) if take.offset is None else take.offset[ticks]
-    return Row(interpolated(clip.motion, row.times), absent | row.absent, row.times), offset
+    return Row(interpolated(clip.motion, row.times), absent | row.absent, row.times), offset[ticks]
 
 
 def _times(start: float, end: float, speed: float, rng: np.random.Generator) -> Floats:
