@@ -28,14 +28,17 @@ def locate(model: str | Path, bundled: tuple[str, ...]) -> Path:
 
 
 def open_session(content: bytes, small: bool = False) -> Any:
-    """For a graph whose tensors are all `small`, sharing their memory only costs time."""
+    """For a graph whose tensors are all `small`, sharing their memory only costs time, and it
+    runs faster in the order that it was written in."""
     import onnxruntime  # slow to import, and not needed to read or score files
 
     onnxruntime.disable_telemetry_events()  # in case the app imported it before us
     options = onnxruntime.SessionOptions()
     # A live step is too small to share between threads, and idle ones would spin.
     options.intra_op_num_threads = 1
-    options.enable_mem_reuse = not small
+    if small:
+        options.enable_mem_reuse = False
+        options.execution_order = onnxruntime.ExecutionOrder.PRIORITY_BASED
     options.log_severity_level = 4
     providers = ["CPUExecutionProvider"]
     return onnxruntime.InferenceSession(content, options, providers, enable_fallback=False)

@@ -117,9 +117,7 @@ class HandStream:
         self._maker = EventMaker(labels, self.hand, self._info.rate, graph.both)
         self._taught = range(len(self._info.labels), len(labels))
 
-    def _run(
-        self, frames: Sequence[Floats], weights: Sequence[float]
-    ) -> tuple[Sequence[Motion] | Motion, Changes]:
+    def _run(self, frames: Sequence[Floats], weights: Sequence[float]) -> tuple[Motion, Changes]:
         if self._graph.both and self.partner:
             assert isinstance(self.partner._runner, TickRunner)
             self._inputs["other"][:] = self.partner._runner.state["shared"]

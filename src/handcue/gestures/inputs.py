@@ -7,6 +7,8 @@ from handcue.hand.motion import Motion
 from handcue.hand.skeleton import Floats, Hand
 from handcue.hand.trackers import Camera, Tracker
 
+_FACING = np.s_[..., -3:]
+
 
 def tracker_inputs(tracker: Tracker, hand: Hand) -> dict[str, Motion]:
     """The network sees a left hand in a mirror."""
@@ -24,9 +26,10 @@ class Framer:
     def __call__(self, joints: Floats, facing: Floats | None) -> Floats:
         """For one frame or many."""
         frames = joints.take(self._joints, axis=-2)
+        frames = frames.reshape(-1, 3 * len(self._joints)) if frames.ndim > 2 else frames.ravel()
         if facing is None:
-            frames[..., -1, :] = 0
+            frames[_FACING].fill(0)
         else:
             usable = (abs(facing) < LARGEST).all(axis=-1, keepdims=True)
-            frames[..., -1, :] = np.where(usable, facing, 0)
-        return frames.reshape(-1, 3 * len(self._joints)) if frames.ndim > 2 else frames.ravel()
+            frames[_FACING] = np.where(usable, facing, 0)
+        return frames

@@ -22,10 +22,8 @@ class Runner(Protocol):
 
     def restart(self, restart: Restart) -> None: ...
 
-    def run(
-        self, frames: Sequence[Floats], weights: Sequence[float]
-    ) -> tuple[Sequence[Motion] | Motion, Changes]:
-        """The motion and the changes of the ticks of a `Run`."""
+    def run(self, frames: Sequence[Floats], weights: Sequence[float]) -> tuple[Motion, Changes]:
+        """The motion of a `Run`'s latest ticks, good until the next call, and all its changes."""
 
 
 class TickRunner:
@@ -36,10 +34,11 @@ class TickRunner:
         self._session, self._cleared_by = graph.session, graph.cleared_by
         frames, weights = (np.zeros((1, *s), np.float32) for s in ((2, *FRAME_SHAPE), (1, 2)))
         self._before, self._after = frames.reshape(2, -1)
-        self._weights = weights.reshape(2)
+        self._weights = weights.reshape(2).data
         outputs = {o.name: np.zeros(o.shape, np.float32) for o in self._session.get_outputs()[:3]}
         self.gestures, self.readings = outputs["gestures"], outputs["readings"]
-        self._motion, self._change = outputs["motion"][0], self.gestures[0].data
+        self._motion, self._change = outputs["motion"], self.gestures[0].data
+        self._no_change = self._change.tobytes()
         self._states = [graph.zero_state(), graph.zero_state()]
         self._bindings = [
             bind(
@@ -62,20 +61,17 @@ class TickRunner:
                 if restart >= self._cleared_by[name]:
                     array.fill(0)
 
-    def run(
-        self, frames: Sequence[Floats], weights: Sequence[float]
-    ) -> tuple[list[Motion], Changes]:
-        motion, changes = [], []
+    def run(self, frames: Sequence[Floats], weights: Sequence[float]) -> tuple[Motion, Changes]:
+        changes = []
         for first in range(0, len(frames), 2):
             self._before[...], self._after[...] = frames[first], frames[first + 1]
             self._weights[0], self._weights[1] = weights[first], weights[first + 1]
             self._session.run_with_iobinding(self._bindings[0])
             self._bindings.reverse()
             self._states.reverse()
-            motion.append(self._motion.copy())
-            if any(self._change):
+            if self._change.tobytes() != self._no_change:
                 changes.append((first // 2, self.gestures.copy()))
-        return motion, changes
+        return self._motion, changes
 
 
 class BatchRunner:

@@ -1,7 +1,6 @@
 """Noticing that the hand which a caller names is plainly the other one."""
 
 import warnings
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -21,11 +20,11 @@ class ShapeCheck:
         self._hand, self._filmed = hand, isinstance(tracker, Camera)
         self._ticks: list[Motion] | None = []
 
-    def feed(self, motion: Sequence[Motion] | Motion) -> None:
+    def feed(self, motion: Motion) -> None:
         """The motion is a right hand's if the caller is right, since a left one is mirrored."""
         if self._ticks is None:
             return
-        self._ticks += list(motion[:_TICKS])
+        self._ticks += list(motion[:_TICKS].copy())
         if len(self._ticks) >= _TICKS:
             agreement = rightness(np.array(self._ticks)[:, :VELOCITY])
             self._ticks = None if abs(agreement) > PLAIN or not agreement else []

@@ -28,13 +28,10 @@ def decode(
 ) -> tuple[Value, Value]:
     """The next state, and this tick's `gestures` as in docs/graph.md."""
     margin, patience = settings.margin_s * rate, settings.patience_s * rate
-    was_open, level, peak, start, end = state.split(1, 1, 1, 1, 1, axis=0)
-    widened = reading * [[1.0], [-rate], [-rate]] + [[0.0], [-margin], [margin]]
-    confidence, began, ended = widened.split(1, 1, 1, axis=0)
-
-    gain = settings.gain(rate)
-    level = (level + (confidence - level) * gain) * (1 - was_open)
-    level = level.apply("ThresholdedRelu", alpha=gain * settings.release)
+    was_open, peak, start, end, confidence, level, began, later, until_now = _sums(
+        concat(state, reading, axis=0), settings, rate
+    )
+    level = level.apply("ThresholdedRelu", alpha=settings.gain(rate) * settings.release)
     opens = (level > threshold).as_float()
     peak = (peak.max(confidence) * was_open).max(level)
     # Until a label opens, `end` is that of its last gesture, or the hand's first tick.
@@ -43,10 +40,23 @@ def decode(
     goes_on = (confidence > settings.release).as_float() * was_open
     closes = (was_open - goes_on) * (end < -patience).as_float()
     # Surer ticks weigh more, but a gesture that goes on always moves its end along.
-    trust = (ended - end > patience / 2 + margin).as_float().max(opens).max(confidence * confidence)
-    moved = end + trust * (ended.min(0) - end)
-    end += (opens + goes_on) * (moved.max(start + _SHORTEST_S * rate).min(0) - end)
+    trust = (later > patience / 2 + margin).as_float().max(opens).max(confidence * confidence)
+    step = (trust * later.min(until_now)).max(start + until_now + _SHORTEST_S * rate)
+    end += (opens + goes_on) * step.min(until_now)
 
     change = opens - closes
-    state = concat(was_open + change, level, peak, start, end, axis=0)
-    return state - DECODER_AGEING, concat(change, start, end, peak, axis=0)
+    rows = zip((was_open + change, level, peak, start, end), DECODER_AGEING, strict=True)
+    state = concat(*(row - age if age else row for row, (age,) in rows), axis=0)
+    return state, concat(change, start, end, peak, axis=0)
+
+
+def _sums(known: Value, settings: DecoderSettings, rate: float) -> list[Value]:
+    """A live step pays for each operator, so everything linear is one matrix product."""
+    was_open, level, peak, start, end, confidence, since_start, since_end, one = np.eye(9)
+    # An open label's level falls below zero, so it cannot open again.
+    level = level + (confidence - level) * settings.gain(rate) - was_open
+    began = -(since_start + settings.margin_s * one) * rate
+    ended = -(since_end - settings.margin_s * one) * rate
+    rows = np.array([was_open, peak, start, end, confidence, level, began, ended - end, -end])
+    sums = known.graph.add("Gemm", rows[:, :-1], known, rows[:, -1:])
+    return sums.split(*[1] * len(rows), axis=0)

@@ -39,8 +39,9 @@ def evidence(
     return (concat(given, inferred) @ fading).apply("Exp"), level + hint * inferred
 
 
-def to_ahead(heading: Value) -> Value:
+def to_ahead(heading: Value, scale: float = 1) -> Value:
     """A flat 3x3 matrix about y that turns the heading to -z. No heading is taken as -z."""
     heading = heading - (0, TINY)
     by_sine, by_cosine = [0, 0, -1, 0, 0, 0, 1, 0, 0], [-1, 0, 0, 0, 0, 0, 0, 0, -1]
-    return (heading / heading.reduce("L2")) @ [by_sine, by_cosine] + [0, 0, 0, 0, 1, 0, 0, 0, 0]
+    turned = (heading / heading.reduce("L2")) @ np.multiply(scale, [by_sine, by_cosine])
+    return turned + [0, 0, 0, 0, scale, 0, 0, 0, 0]

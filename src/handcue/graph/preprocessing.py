@@ -47,24 +47,25 @@ def preprocess(
     worn, picture_width = graph.input("tracker", (2,)).split(1, 1)
     track, heading = state["track"], state["heading"]
     pose, centre, hint, facing, size = _measure(frames @ axes, weights)
-    present = size.apply("Sign")
-    heading = over.decaying_sum(*evidence(hint / (size + TINY), facing, worn, 1 / rate), heading)
+    present, size = size.apply("Sign"), size + TINY
+    heading = over.decaying_sum(*evidence(hint / size, facing, worn, 1 / rate), heading)
 
-    last_size = track.split(3, 1)[1]
+    last_centre, last_size = track.split(3, 1)
     seen = over.previous(present, last_size.apply("Sign"))
     memory = seen * math.exp(-1 / (rate * _SIZE_MEMORY_S))
-    size = over.decaying_sum(memory, size * (1 - memory), last_size) + TINY
-    now = concat(centre, size)
-    moved, grown = (now - over.previous(now, track)).split(3, 1)
-    shrink = size * (1 / STANDARD_SIZE_M)
-    approach = (size / (size - grown + TINY)).apply("Log") * shrink * picture_width.apply("Sign")
-    velocity = (moved - approach * (0, 0, _CAMERA_DISTANCE_M)) * (seen * rate)
+    size = over.decaying_sum(memory, size * (1 - memory), last_size)
+    approach = (size / (over.previous(size, last_size) + TINY)).apply("Log") * size
+    depth = (approach * picture_width.apply("Sign")) @ [
+        [0, 0, -_CAMERA_DISTANCE_M / STANDARD_SIZE_M]
+    ]
+    velocity = (depth + (centre - over.previous(centre, last_centre))) * (seen * rate)
 
-    to_standard = (to_ahead(heading) * (present / shrink)).reshape(-1, 3, 3)
+    to_standard = (to_ahead(heading, STANDARD_SIZE_M) * (present / size)).reshape(-1, 3, 3)
     motion = concat(pose, velocity).reshape(-1, *MOTION_SHAPE) @ to_standard
-    filling = picture_width * shrink * present
-    nearness = filling.ramp(_NEAR_FROM / _HAND_LENGTH_M, _NEAR_AT / _HAND_LENGTH_M)
-    carried = {"next_track": over.newest(now), "next_heading": over.newest(heading)}
+    filling, to_size = picture_width * size * present, STANDARD_SIZE_M / _HAND_LENGTH_M
+    nearness = filling.ramp(_NEAR_FROM * to_size, _NEAR_AT * to_size)
+    track = concat(centre, size)
+    carried = {"next_track": over.newest(track), "next_heading": over.newest(heading)}
     placed = {"present": present, "centre": centre, "to_standard": to_standard}
     return {"motion": motion, "nearness": nearness, **placed, **carried}
 

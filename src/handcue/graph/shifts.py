@@ -1,7 +1,7 @@
 """A network's history, shifted by one tick with few operators.
 
 For any number of ticks, a network joins its history to the new rows and slices the result. For one
-tick it is known where each row goes, so one split and one join for each state are enough.
+tick it is known where each row goes, so each such value can be gathered in one step.
 """
 
 import itertools
@@ -22,38 +22,35 @@ def for_one_tick(model_file: bytes, state: Mapping[str, Sequence[int]]) -> bytes
     rows = _trace(graph, state)
     needed = {name for node in nodes if node.output[0] not in rows for name in node.input}
     needed = rows.keys() & {*needed, *(output.name for output in graph.output)}
-    firsts = {(name, 0) for name in state}
-    for name in needed:
-        for (source, row), following in itertools.pairwise([("", 0), *rows[name], ("", 0)]):
-            if following != (source, row + 1):
-                firsts |= {(source, row + 1), following}
     del graph.node[:]
-    pieces: dict[_Row, str] = {}
-    for name, (count, *_) in state.items():
-        starts = [row for row in range(count) if (name, row) in firsts]
-        if len(starts) == 1:
-            pieces[name, 0] = name
-            continue
-        sizes = np.diff([*starts, count]).tolist()
-        graph.initializer.add(
-            name=f"{name}_sizes",
-            data_type=protos.TensorProto.INT64,
-            dims=[len(sizes)],
-            int64_data=sizes,
-        )
-        pieces |= (own := {(name, row): f"{name}_{row}" for row in starts})
-        graph.node.add(op_type="Split", input=[name, f"{name}_sizes"], output=own.values())
     for node in nodes:
         if node.output[0] not in rows:
             graph.node.append(node)
         for name in filter(needed.__contains__, node.output):
-            parts = [pieces.get(r, r[0]) for r in rows[name] if r in pieces or r[0] not in state]
-            kind = "Concat" if len(parts) > 1 else "Identity"
-            joined = graph.node.add(op_type=kind, input=parts, output=[name])
-            if len(parts) > 1:
-                joined.attribute.add(name="axis", type=protos.AttributeProto.INT, i=0)
+            _gather(graph, name, rows[name], state)
     content: bytes = model.SerializeToString()
     return content
+
+
+def _gather(
+    graph: protos.GraphProto, name: str, rows: list[_Row], state: Mapping[str, Sequence[int]]
+) -> None:
+    sources = list(dict.fromkeys(source for source, _ in rows))
+    known = [(source, row) for source in sources for row in range(state.get(source, [1])[0])]
+    if known == rows and len(sources) == 1:
+        graph.node.add(op_type="Identity", input=sources, output=[name])
+        return
+    if len(sources) > 1:
+        joined = graph.node.add(op_type="Concat", input=sources, output=[f"{name}_rows"])
+        joined.attribute.add(name="axis", type=protos.AttributeProto.INT, i=0)
+        sources = joined.output
+    order = graph.initializer.add(
+        name=f"{name}_order",
+        data_type=protos.TensorProto.INT64,
+        dims=[len(rows)],
+        int64_data=map(known.index, rows),
+    )
+    graph.node.add(op_type="Gather", input=[*sources, order.name], output=[name])
 
 
 def _trace(graph: protos.GraphProto, state: Mapping[str, Sequence[int]]) -> dict[str, list[_Row]]:
