@@ -27,7 +27,7 @@ from handcue.training.corpus import recorded
 TUNED_ON = {"gesto": "p01", "hagrid": "a"}
 SWIPES = ["swipe_left", "swipe_right", "swipe_up", "swipe_down"]
 SPEAKER = "c"
-STAND_IN_STEPS = 8000  # a third of `default`'s, so it does no better
+STAND_IN_OPTIONS = ("--steps", "8000")  # far less than `default` had, so it does no better
 PIXELS = np.array([1920, 1080])
 TOUCH_M, APART_M = 0.02, 0.035  # between the tips' centres
 
@@ -40,7 +40,7 @@ class Material:
     def models(self):
         scored = {(s, p) for s in TUNED_ON for p in people(self.data)[s] if p != TUNED_ON[s]}
         left_out = scored | {("conversation", SPEAKER)}
-        stand_in = trained(self.data, self._folder, "controls", left_out, STAND_IN_STEPS)
+        stand_in = trained(self.data, self._folder, "controls", left_out, STAND_IN_OPTIONS)
         return {"stand-in": stand_in, "open": "open"}
 
     def clips(self, name, *gestures, holds=True):

@@ -4,11 +4,11 @@ import functools
 import subprocess
 import sys
 
-from handcue.training import GESTURE_STEPS
 from handcue.training.corpus.everyday import ORIGINS
 
 THIRDS = ("first", "second", "third")
 WHOLE_SETS = ("nvgesture", "shrec21")  # a webcam's and a Leap's
+AS_DEFAULT = ("--from", "open", "--steps", "11000")
 UNSCORED = ("charades", "leap", "mocap", "wlasl")
 
 
@@ -30,13 +30,12 @@ def lacking(data, stand_in):
     return {(name, person) for name in sets for person in people(data)[name]}
 
 
-def trained(data, folder, stand_in, without=None, steps=GESTURE_STEPS["everyday"]):
+def trained(data, folder, stand_in, without=None, options=AS_DEFAULT):
     """The path of a stand-in, which is trained if it is not there yet."""
     path = folder / f"{stand_in}.onnx"
     if not path.exists():
         folder.mkdir(exist_ok=True)
         left_out = ",".join(sorted(map("/".join, without or lacking(data, stand_in))))
         command = ["train", data, "--everyday", "--leave-out", left_out, "-o", path]
-        command += ["--steps", str(steps)]
-        subprocess.run([sys.executable, "-m", "handcue", *command], check=True)
+        subprocess.run([sys.executable, "-m", "handcue", *command, *options], check=True)
     return path

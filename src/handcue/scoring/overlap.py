@@ -24,7 +24,7 @@ def trained_on(training: Mapping[str, Any], dataset: Dataset) -> str | None:
         return f"people of the same names as here ({', '.join(people[:8])})"
     # The bundled models say only in words what they learnt from.
     said, split = str(training.get("data")), dataset.description.partition(",")[0]
-    everyday = said.endswith("everyday sources")
+    everyday = "everyday sources;" in f"{said};"
     named = everyday or (split in said and not marks)
     return "these streams" if dataset.contest and "training" in split and named else None
 

@@ -65,6 +65,22 @@ class Origin:
     """The models that learn from it. For `open`, its terms must allow commercial use."""
 
 
+@dataclass(frozen=True)
+class _Balance:
+    """The fewer real people a model may learn from, the more it needs of what is made up."""
+
+    synthetic: float
+    idle: float
+    """The weights of the synthetic hand's gestures and of its conversation."""
+    hybrids: float
+    """Scales the weight of synthetic movement with real hand shapes."""
+    bend: float
+    """See `Augmentation`."""
+
+
+_BALANCES = {"default": _Balance(9, 2, 0.27, 0.13), "open": _Balance(20, 9, 1, 0.2)}
+
+
 def _clip_set(name: str) -> Callable[[Path], Iterable[recorded.Example]]:
     return partial(recorded.clip_set, name)
 
@@ -73,13 +89,13 @@ ORIGINS = {
     "shrec21": Origin(recorded.shrec21, variants.contest_clips, _STREAMS, 11),
     "shrec22": Origin(recorded.shrec22, variants.contest_clips, _STREAMS, 10),
     "webcam": Origin(recorded.webcam_prompts, variants.webcam_clips, _STREAMS, 4, _BOTH),
-    "nvgesture": Origin(_clip_set("nvgesture"), variants.loose_clips, _CLIPS, 11),
+    "nvgesture": Origin(_clip_set("nvgesture"), variants.loose_clips, _CLIPS, 15),
     "shrec17": Origin(_clip_set("shrec17"), variants.tight_clips, _CLIPS, 12),
     "gesto": Origin(_clip_set("gesto"), variants.tight_clips, _CLIPS, 3),
     "oil": Origin(_clip_set("oil"), variants.tight_clips, _CLIPS, 3, _BOTH),
     "leap": Origin(_clip_set("leap"), variants.tight_clips, _CLIPS, 1.5),
     "photos": Origin(recorded.photos, variants.still_clips, _STILLS, 2, _BOTH),
-    "hagrid": Origin(_clip_set("hagrid"), variants.still_clips, _STILLS, 3),
+    "hagrid": Origin(_clip_set("hagrid"), variants.still_clips, _STILLS, 4),
     "conversation": Origin(recorded.conversation, variants.conversation_clips, _TALK, 13),
     "mocap": Origin(recorded.mocap, variants.conversation_clips, _TALK, 2),
     "wlasl": Origin(_clip_set("wlasl"), variants.sign_clips, _SIGNS, 3),
@@ -95,7 +111,7 @@ def everyday_config(
     folder: Path, seed: int, takes: int, left_out: Collection[str] = (), model: str = "default"
 ) -> TrainingConfig:
     """`takes` counts synthetic takes. `left_out` names sources, or people such as "webcam/a"."""
-    origins = origins_of(model)
+    origins, balance = origins_of(model), _BALANCES[model]
     clips = _recorded_clips(folder, origins, left_out)
     # Swipes, circles and taps vary the most from person to person.
     labels = [*GESTURES, *_SWIPES * 2, "swipe_up", "swipe_down", "circle", "tap"]
@@ -105,9 +121,8 @@ def everyday_config(
     sources = [
         replace(o.drawing, clips=clips[name], weight=o.weight) for name, o in origins.items()
     ]
-    sources.append(replace(_STREAMS, clips=clips["synthetic"], weight=20))
-    # Where there is little real conversation, the synthetic hand's has to do.
-    sources.append(replace(_TALK, clips=clips["idle"], weight=2 if "conversation" in clips else 9))
+    sources.append(replace(_STREAMS, clips=clips["synthetic"], weight=balance.synthetic))
+    sources.append(replace(_TALK, clips=clips["idle"], weight=balance.idle))
     sources += [
         replace(_IN_A_ROW, clips=clips.get(name, ()), weight=1.3, labels=labels)
         for labels in (None, _SWIPES)
@@ -120,10 +135,12 @@ def everyday_config(
         sources.append(replace(_STREAMS, clips=swipes, weight=5, near_share=1, pause_s=9))
         beats = list(slides.beats(_poses(stills, *POSES), takes // 3 + 1, rng))
         sources += [replace(_STREAMS, clips=clips, weight=1.5) for clips in (cursors, beats)]
-    if model == "open" and stills:
         sources.append(replace(_STILLS, clips=list(hybrids.blended(stills, rng)), weight=3))
         sources.append(replace(_TALK, clips=list(hybrids.thumbs_aside(stills, rng)), weight=1.5))
-        sources += _hybrid_sources(clips, rng)
+        made = _hybrid_sources(clips, rng)
+        sources += [replace(source, weight=source.weight * balance.hybrids) for source in made]
+    leaps = list(hybrids.leaping(clips.get("conversation", []), takes * 2, rng))
+    sources.append(replace(_TALK, clips=leaps, weight=4, mined_share=0.4))
     filmed = ("webcam", "conversation", "charades")
     jitter = variants.jitter_of([clip for name in filmed for clip in clips.get(name, ())])
     return TrainingConfig(
@@ -131,7 +148,7 @@ def everyday_config(
         Vocabulary(_WAITS_S, POSES, OPTIONAL),
         Augmentation(
             webcam_share=0.3,
-            bend=0.2 if model == "open" else 0.12,
+            bend=balance.bend,
             jitter_bank=jitter,
             glitch_share=0.25,
             walking_share=0.1,
@@ -145,6 +162,7 @@ def everyday_config(
 
 def _hybrid_sources(clips: dict[str, list[Clip]], rng: np.random.Generator) -> list[Source]:
     photos = {label: _poses(clips["photos"], label) for label in hybrids.PHOTOGRAPHED}
+    talk = clips.get("conversation", []) + clips.get("charades", [])
     made = clips["synthetic"][::2] + clips["idle"][::2]
     made = list(hybrids.with_real_fingers(made, photos, rng))
     gestures, idle = [c for c in made if c.spans], [c for c in made if not c.spans]
@@ -156,7 +174,7 @@ def _hybrid_sources(clips: dict[str, list[Clip]], rng: np.random.Generator) -> l
         replace(_CLIPS, clips=traced, weight=18),
         replace(_TALK, clips=list(hybrids.expansive(idle, rng)), weight=10),
         replace(_TALK, clips=list(lowered), weight=6),
-        replace(_TALK, clips=list(hybrids.swept(clips["charades"], made, rng)), weight=7),
+        replace(_TALK, clips=list(hybrids.swept(talk, made, rng)), weight=7),
     ]
 
 

@@ -15,6 +15,7 @@ from scipy.special import softmax
 from handcue.hand.event import Span
 from handcue.hand.motion import VELOCITY, Motion
 from handcue.hand.palm import in_palm, palm_axes, palm_centre, unit
+from handcue.hand.recording import MAX_GAP_S
 from handcue.hand.rotation import from_rotation_vectors
 from handcue.hand.skeleton import FINGERS, INDEX, THUMB, Floats
 from handcue.hand.synthetic import POSES
@@ -201,6 +202,23 @@ def swept(talk: Sequence[Clip], paths: Sequence[Clip], rng: np.random.Generator)
         first = rng.integers(len(path.motion) - len(motion) + 1)
         motion[:, VELOCITY] += path.motion[first:, VELOCITY][: len(motion)] * rng.uniform(0.8, 2)
         yield Clip(motion)
+
+
+def leaping(talk: Sequence[Clip], takes: int, rng: np.random.Generator) -> Iterator[Clip]:
+    """A tracker loses a talking hand for a moment and finds it elsewhere, or finds the other one.
+    The ticks between are interpolated, so they look like a swipe."""
+    for _ in range(takes if talk else 0):
+        first, second = (_stretch(talk[index], rng) for index in rng.integers(len(talk), size=2))
+        ticks = 1 + round(MAX_GAP_S * CLIP_RATE * rng.random() ** 2)
+        leap = np.linspace(first[-1], second[0], ticks + 1)[1:]
+        way = unit(rng.normal(0, (1, 0.5, 0.2))) * rng.uniform(0.08, 0.45)
+        leap[:, VELOCITY] = way * CLIP_RATE / ticks
+        yield Clip(np.concatenate([first, leap, second]))
+
+
+def _stretch(clip: Clip, rng: np.random.Generator) -> Motion:
+    length = rng.integers(CLIP_RATE // 2, 2 * CLIP_RATE)
+    return clip.motion[rng.integers(max(len(clip.motion) - length, 1)) :][:length]
 
 
 def lowered(clips: Sequence[Clip], rng: np.random.Generator) -> Iterator[Clip]:
