@@ -12,15 +12,16 @@ import handcue
 from handcue.datasets import Stream
 from handcue.gestures.model import load_model
 from handcue.graph.settings import DecoderSettings
+from handcue.hand.recording import MAX_GAP_S
 from handcue.hand.synthetic import perform
 
 torch = pytest.importorskip("torch", reason='needs the "train" extra')
 
 from handcue.training import batches, job, loop, network  # noqa: E402
 from handcue.training.augment import Augmentation  # noqa: E402
-from handcue.training.clips import clips_of  # noqa: E402
+from handcue.training.clips import CLIP_RATE, Clip, clips_of  # noqa: E402
 from handcue.training.config import TrainingConfig  # noqa: E402
-from handcue.training.corpus import everyday, recorded, variants  # noqa: E402
+from handcue.training.corpus import everyday, hybrids, recorded, variants  # noqa: E402
 from handcue.training.corpus.recorded import Example  # noqa: E402
 from handcue.training.sources import MINING_RATE, Source  # noqa: E402
 from handcue.training.targets import Vocabulary  # noqa: E402
@@ -75,6 +76,17 @@ def test_batches_return_to_where_the_network_nearly_fired():
         pass
     drawn.remember(batch, (batch.bins == hard).astype(np.float32))
     assert visits() > 5 * max(before, 50)
+
+
+def test_a_leap_carries_a_still_hand_far_within_a_tolerated_gap():
+    still = Clip(np.zeros((200, 22, 3), np.float32))
+    leaps = list(hybrids.leaping([still], 50, np.random.default_rng(0)))
+    assert len(leaps) == 50
+    for leap in leaps:
+        velocity = leap.motion[:, -1]
+        assert 0.08 <= np.linalg.norm(velocity.sum(0)) / CLIP_RATE <= 0.45
+        assert velocity.any(1).sum() <= 1 + MAX_GAP_S * CLIP_RATE
+        assert not velocity[[0, -1]].any()
 
 
 def test_a_hand_that_appears_in_mid_stream_is_trained_as_it_runs():
