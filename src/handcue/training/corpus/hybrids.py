@@ -208,7 +208,8 @@ def leaping(talk: Sequence[Clip], takes: int, rng: np.random.Generator) -> Itera
     """A tracker loses a talking hand for a moment and finds it elsewhere, or finds the other one.
     The ticks between are interpolated, so they look like a swipe."""
     for _ in range(takes if talk else 0):
-        first, second = (_stretch(talk[index], rng) for index in rng.integers(len(talk), size=2))
+        chosen = rng.integers(len(talk), size=2).tolist()
+        first, second = (_stretch(talk[index], rng) for index in chosen)
         ticks = 1 + round(MAX_GAP_S * CLIP_RATE * rng.random() ** 2)
         leap = np.linspace(first[-1], second[0], ticks + 1)[1:]
         way = unit(rng.normal(0, (1, 0.5, 0.2))) * rng.uniform(0.08, 0.45)
@@ -217,7 +218,7 @@ def leaping(talk: Sequence[Clip], takes: int, rng: np.random.Generator) -> Itera
 
 
 def _stretch(clip: Clip, rng: np.random.Generator) -> Motion:
-    length = rng.integers(CLIP_RATE // 2, 2 * CLIP_RATE)
+    length = int(rng.integers(CLIP_RATE // 2, 2 * CLIP_RATE))
     return clip.motion[rng.integers(max(len(clip.motion) - length, 1)) :][:length]
 
 
