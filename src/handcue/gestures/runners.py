@@ -34,7 +34,7 @@ class TickRunner:
         self._session, self._cleared_by = graph.session, graph.cleared_by
         frames, weights = (np.zeros((1, *s), np.float32) for s in ((2, *FRAME_SHAPE), (1, 2)))
         self._before, self._after = frames.reshape(2, -1)
-        self._weights = weights.reshape(2).data
+        self._weights = weights.data.cast("B").cast("f")  # quicker to write than an array
         outputs = {o.name: np.zeros(o.shape, np.float32) for o in self._session.get_outputs()[:3]}
         self.gestures, self.readings = outputs["gestures"], outputs["readings"]
         self._motion, self._change = outputs["motion"], self.gestures[0].data
