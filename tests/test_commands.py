@@ -1,10 +1,13 @@
 import json
+import re
+from dataclasses import asdict, replace
 
 import pytest
 from support import CAMERA, LABELS, SCRIPT, csv_text, write_contest
 
 import handcue
 from handcue.cli import demo
+from handcue.formats.labels.events import Detection, render
 from handcue.hand.synthetic import perform
 
 
@@ -124,3 +127,101 @@ def test_a_name_in_any_script_and_with_a_comma_works_in_only(cli, tmp_path):
     cli("teach", name, take, "-o", file)
     assert name in cli("detect", take, "--gestures", file, "--only", f"ok, {name},two").out
     assert "plain text" in cli("teach", "a\u202eb", take, "-o", file, status=1).err
+
+
+@pytest.mark.parametrize(
+    ("words", "options"),
+    [
+        ("--model open", {"model": "open"}),
+        ("--sensitivity 0.9", {"sensitivity": 0.9}),
+        ("--wake two", {"wake": "two"}),
+        ("--pointing", {"pointing": True}),
+        ("--only press", {"only": "press"}),
+    ],
+)
+def test_each_option_reaches_detect_evaluate_and_export(cli, tmp_path, words, options):
+    recording, words = perform(["deny", "two", "ok"], variety=0).recording, words.split()
+    handcue.write(recording, path := tmp_path / "a.hands")
+    events = handcue.detect(recording, **options)
+    assert events != handcue.detect(recording)
+    lines = cli("detect", path, "--format", "jsonl", *words).out.splitlines()
+    assert list(map(json.loads, lines)) == [{"file": str(path), **asdict(e)} for e in events]
+    cli("detect", path, "-o", tmp_path / "a.labels.csv", *words)
+    scores = json.loads(cli("evaluate", tmp_path, "--json", *words).out)
+    assert (scores["f1"], scores["frame_jaccard"]) == pytest.approx((1, 1), abs=1e-5)
+    cli("export", "-o", app := tmp_path / "app.onnx", *words)
+    about = json.loads(app.read_bytes().splitlines()[-1])
+    assert (about | {"only": about["only"][0]}).items() >= options.items()
+
+
+def test_the_table_and_the_contests_lines_hold_the_events_figures(cli, tmp_path):
+    recording = perform(["swipe_left"], fps=20).recording
+    handcue.write(recording, path := tmp_path / "007.hands")
+    start, end = handcue.detect(recording)
+    figures = end.start, end.end, start.time
+    printed = cli("detect", path)
+    assert printed.err == f"{path}: webxr, right hand, {len(recording)} frames at 20 fps\n"
+    assert printed.out.split()[-6:] == [
+        "swipe_left",
+        "right",
+        *(f"{n:.2f}" for n in (*figures, end.confidence)),
+    ]
+    first, last, due = (round(20 * time) for time in figures)
+    lines = [cli("detect", path, "--format", name).out for name in ("shrec21", "shrec22")]
+    assert lines == [
+        f"7;swipe_left;{first + 1};{last + 1};\n",
+        f"7;swipe_left;{first};{last};{due};\n",
+    ]
+    assert "also stream 7" in cli("detect", path, "7.csv", "--format", "shrec21", status=1).err
+
+
+def test_input_options_reach_the_reader(cli, tmp_path):
+    (source := tmp_path / "a.csv").write_text(csv_text(perform(["ok"], CAMERA).recording))
+    words = "convert", source, "-o", tmp_path / "a.hands", "--image-size", "1280 X 720"
+    said = cli(*words, "--fps", 60, "--hand", "Left").err
+    assert re.search("mediapipe 1280x720 unmirrored, left hand, .* at 60 fps", said)
+    assert (
+        "apple-vision 1280x720 mirrored"
+        in cli(*words, "--mirrored", "--tracker", "Apple-Vision").err
+    )
+    assert "for cameras, not leap" in cli(*words, "--tracker", "leap", status=1).err
+    assert "also needs --image-size" in cli(*words[:4], "--mirrored", status=1).err
+    assert "only .hands files" in cli(*words[:3], tmp_path / "a.npz", status=1).err
+
+
+@pytest.mark.parametrize(
+    "words", ["detect a --fps 0", "detect a --image-size 9", "live --port 65536"]
+)
+def test_a_wrong_option_is_one_line(cli, capsys, words):
+    with pytest.raises(SystemExit, match="2"):
+        cli(*words.split())
+    assert len(capsys.readouterr().err.splitlines()) == 1
+
+
+@pytest.mark.parametrize("sign", "=+-@")
+def test_a_label_stays_text_in_a_spreadsheet_and_a_terminal(sign):
+    event = handcue.Event(f"{sign}\x1b[2J", "end", "left", 0, 1, 1, 1)
+    detections = [Detection("a", [replace(event, phase="start", end=None), event], None)]
+    assert f"a,'{sign}" in render(detections, "csv")
+    assert f"{sign}\\x1b[2J" in render(detections, "table")
+
+
+def test_score_prints_each_labels_figures_and_the_totals(cli, tmp_path):
+    (tmp_path / "t").write_text("1;A;0;9;A;20;29;A;40;49;A;60;69;\n")
+    (tmp_path / "p").write_text("1;A;0;9;11;A;20;29;31;A;40;49;51;A;80;89;90;A;90;99;99;\n")
+    words = "--protocol", "shrec22", "--fps", 10, "--duration", 900
+    out = cli("score", tmp_path / "t", tmp_path / "p", *words).out
+    lines = [" ".join(line.split()) for line in out.splitlines()]
+    assert lines[1] == "A 4 3 2 0.7500 0.5000 0.5000"
+    assert lines[-3:] == [
+        "false triggers an hour 8.00",
+        "median seconds after a movement's end 0.20",
+        "delay in frames 11.00",
+    ]
+
+
+def test_teach_takes_each_stretch_as_an_example(cli, take):
+    words = "teach", "x", take, "-o", take.with_name("a.gestures")
+    cli(*words, "--between", "1:3", "--between", "4:5.5")
+    examples = handcue.Gestures.load(words[-1])["x"]
+    assert [(own.times[0], own.times[-1]) for own in examples] == [(1, 3), (4, 5.5)]

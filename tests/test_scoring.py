@@ -226,3 +226,44 @@ def test_streams_of_one_name_in_different_folders_stay_apart(tmp_path):
     truth.write_text("file,label,start,end\nd.csv,wave,0,1\n")
     with pytest.raises(InputError, match="none of its streams"):
         handcue.score(truth, other)
+
+
+def test_shrec22_averages_over_labels_and_the_others_over_gestures():
+    truth = [Span("A", 0, 9), Span("A", 20, 29), Span("A", 40, 49), Span("B", 60, 69)]
+    result = StreamResult(truth, [truth[3], Span("B", 80, 89), Span("A", 47, 52)])
+    found = [score([result], name, in_frames=True) for name in ("shrec22", "strict")]
+    assert [(s.detection_rate, s.false_positive_rate) for s in found] == [(0.5, 0.5), (0.25, 0.5)]
+    assert found[0].metrics["false_positive_rate_unforgiven"] == pytest.approx(2 / 3)
+    assert [s.jaccard for s in found] == [0.25, 0.25]
+
+
+@pytest.mark.parametrize(("in_frames", "jaccard"), [(True, 6 / 12), (False, 5 / 11)])
+def test_frame_jaccard_counts_a_last_frame_once_and_no_empty_stream(in_frames, jaccard):
+    results = [
+        StreamResult([Span("A", 0, 9)], [Span("A", 4, 8), Span("A", 6, 11)]),
+        StreamResult([], []),
+    ]
+    assert score(results, "strict", in_frames=in_frames).frame_jaccard == pytest.approx(jaccard)
+
+
+def test_strict_gives_a_gesture_its_best_prediction_and_latency_is_a_median():
+    truth = [Span("ONE", n, n + 10) for n in (0, 20, 40)]
+    said = [Span("ONE", 3, 10, 5), *(Span("ONE", n, n + 10, n + 1 + n * n) for n in (0, 20, 40))]
+    scores = score([StreamResult(truth, said)], "strict", in_frames=False)
+    assert [row["start"] for row in scores.errors] == [3]
+    assert scores.metrics["static_latency_s"] == 401
+
+
+def test_what_files_leave_out_counts_against_them(tmp_path):
+    truth, said = tmp_path / "t.txt", tmp_path / "p.txt"
+    truth.write_text("1;OK;1;9;\n2;OK;1;9;\n")
+    said.write_text("1;OK;1;9;\n3;OK;1;9;\n")
+    with pytest.warns(InputWarning) as caught:
+        scores = handcue.score(truth, said)
+    assert (scores.detection_rate, scores.false_positive_rate, len(caught)) == (0.5, 0, 2)
+    said.write_text("file,label,start,end\nin/01.csv,OK,1,9\n2.csv,OK,1,9\n")
+    with pytest.raises(InputError, match="one counts frames and the other seconds"):
+        handcue.score(truth, said)
+    truth.write_text("file,label,start,end\n1,OK,1,9\n")
+    scores = handcue.score(truth, said)
+    assert (scores.detection_rate, scores.false_positive_rate) == (1, 1)
