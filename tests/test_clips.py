@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars
 import pytest
-from support import started
+from support import both_hands, started
 
 import handcue
 from handcue.datasets import open_dataset
@@ -176,6 +176,30 @@ def test_cross_validation_scores_everyone_once_by_a_model_that_lacks_them(table,
             handcue.evaluate(table.parent, path)
     assert handcue.cross_validate(table, ["dissimilarity"], **options).rows == result.rows
     assert {path: path.stat().st_mtime_ns for path in (tmp_path / "models").iterdir()} == kept
+
+
+def test_kept_models_are_not_used_for_another_seed_and_the_command_writes_its_tables(
+    cli, table, tmp_path
+):
+    pytest.importorskip("torch", reason='needs the "train" extra')
+    words = "cross-validate", table, "--method", "TSGR", "--steps", 1, "--keep", tmp_path / "models"
+    said = cli(*words, "-o", tmp_path / "a.md", "--report", tmp_path / "report").err
+    assert "fold 3 of 3: without p3" in said
+    assert (tmp_path / "a.md").read_text().splitlines()[2].startswith("| TSGR | 36 | 0.")
+    assert (tmp_path / "report" / "index.html").is_file()
+    cli(*words, "--seed", 1)
+    assert len(list((tmp_path / "models").iterdir())) == 6
+
+
+def test_a_clip_of_two_hands_is_classified_by_the_surer_and_across_a_dropout():
+    act, idle = perform(["circle"], variety=0), perform([None] * 4, seed=1).recording
+    both = both_hands(idle.select(slice(len(act.recording))), act.recording)
+    assert next(iter(handcue.classify(both))) == "circle"
+    late = perform(["circle", None], variety=0).recording
+    gappy = late.select(np.abs(late.times - act.spans[0].end - 1.2) > 0.3)
+    assert next(iter(handcue.classify(gappy))) == "circle"
+    with pytest.raises(handcue.InputError, match="no label 'jazz'"):
+        handcue.classify(gappy, only="ok,jazz")
 
 
 def test_cross_validation_needs_people_and_writes_over_no_other_file(cli, table, tmp_path):

@@ -371,3 +371,40 @@ def test_a_hand_is_remembered_through_a_brief_absence_only(gone_s, afresh):
         for row in range(70, 80):
             recognizer.update(frames.joints[row], frames.times[row] + gone_s)
     assert (used.confidences() == fresh.confidences()) == afresh
+
+
+def test_flush_closes_at_the_last_frame_and_a_new_stream_may_begin_at_zero(held, take):
+    recognizer = Recognizer()
+    hold(recognizer, held, 100, 102)
+    (end,) = recognizer.flush()
+    assert end.time == pytest.approx(102, abs=0.04) and 101.8 < end.end <= end.time
+    frames = zip(take.joints, take.times, strict=True)
+    assert [e for frame in frames for e in recognizer.update(*frame)] == stream(take)
+
+
+def test_the_callers_array_may_be_used_again(take):
+    recognizer, events, joints = Recognizer(), [], np.empty_like(take.joints[0])
+    for joints[:], time in zip(take.joints, take.times, strict=True):
+        events += recognizer.update(joints, time, "Right")
+    assert events == stream(take)
+
+
+def test_a_left_hands_confidences_have_its_own_labels():
+    act, recognizer = perform(["swipe_left"], variety=0), Recognizer()
+    cut = act.recording.between(0, act.spans[0].end + 0.1)
+    for joints, time in zip(cut.joints, cut.times, strict=True):
+        recognizer.update(joints * (-1, 1, 1), time, "left")
+    readings = recognizer.confidences("left")
+    assert max(readings, key=readings.get) == "swipe_right"
+
+
+def test_a_model_that_is_written_again_is_loaded_again(tmp_path):
+    path = tmp_path / "mine.onnx"
+    for name in ("default", "shrec22"):
+        path.write_bytes(load_model(name).network.file)
+        assert load_model(path).info == load_model(name).info
+
+
+def test_a_fixed_sensor_has_no_heading_of_its_own_to_infer():
+    take = perform(["swipe_left"], "leap", variety=0).recording
+    assert started(detect(replace(take, joints=take.joints * (-1, 1, -1)))) != ["swipe_left"]

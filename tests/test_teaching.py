@@ -397,3 +397,97 @@ def test_a_built_in_pose_ends_when_a_taught_one_takes_its_name():
 def test_gestures_of_different_hands_are_not_called_too_alike():
     own = examples("two")
     assert handcue.Gestures({"a": own, "b": list(map(left_handed, own))}).notes == []
+
+
+def test_a_file_keeps_its_backgrounds_effect_and_each_examples_tracker(tmp_path):
+    circle = take("circle")
+    oval = replace(
+        circle, joints=circle.joints + circle.joints.mean(1, keepdims=True) * (-0.75, 0, 0)
+    )
+    faced = replace(circle, facing=np.tile((0, 0, -1), (len(circle), 1)))
+    taught = handcue.Gestures({"stir": [circle, take("circle", tracker=CAMERA), faced]}, oval)
+    taught.save(file := tmp_path / "a.gestures")
+    loaded = handcue.Gestures.load(file)
+    events = [
+        handcue.detect(circle, gestures=g) for g in (taught, loaded, taught.without_background())
+    ]
+    assert events[0] == events[1] != events[2]
+    assert [(r.tracker, r.facing is None) for r in loaded["stir"]] == [
+        (r.tracker, r.facing is None) for r in taught["stir"]
+    ]
+
+
+def test_a_gesture_in_its_own_background_is_pointed_out_and_still_fires():
+    own = examples("circle")
+    taught = handcue.Gestures({"stir": own}, own[0])
+    assert taught.notes == [
+        "'stir' is like idling or the background, so it may fire by accident or be missed"
+    ]
+    assert started(handcue.detect(own[0], gestures=taught)) == ["stir"]
+
+
+def test_each_change_keeps_the_rest(gestures):
+    whole = gestures.with_embedding("open").add("stir", [], background := take(None))
+    for changed in (whole.rename("back", "undo"), whole.remove("back"), whole.add("x", take("ok"))):
+        assert (changed.embedding, changed.background) == ("open", (background,))
+        assert not changed.same_as(whole)
+    assert list(whole.rename("back", "undo")) == ["stir", "undo", "next", "peace"]
+    assert not whole.without_background().same_as(whole)
+    assert whole.with_embedding("default").background == (background,)
+    first, _, third = whole["back"]
+    assert whole.remove("back", 2)["back"] == (first, third)
+    assert "x" not in whole.add("x", take("ok")).remove("x", 1)
+
+
+def test_a_replaced_gesture_fires_if_it_is_named_and_it_takes_most_examples_to_replace_one(
+    gestures,
+):
+    assert sorted(started(handcue.detect(take("two"), gestures=gestures, only="two,peace"))) == [
+        "peace",
+        "two",
+    ]
+    mixed = handcue.Gestures({"x": [*examples("circle", 3), *examples("wave", 2)]})
+    assert set(handcue.Recognizer().labels) - set(handcue.Recognizer(gestures=mixed).labels) == {
+        "circle"
+    }
+
+
+def test_a_name_that_is_taught_is_no_longer_the_built_in_gesture():
+    taught = handcue.Gestures({"ok": examples("circle"), "fist": examples("two")})
+    events = handcue.detect(take("ok", None, "circle", None, "two"), gestures=taught)
+    assert started(events) == ["ok", "fist"]
+    assert events[0].start > take("ok").duration
+
+
+def test_pointing_silences_no_taught_movement():
+    taught = handcue.Gestures({"no": examples("deny")})
+    assert started(handcue.detect(take("deny"), gestures=taught, pointing=True)) == ["no"]
+
+
+def test_a_change_of_gestures_keeps_waking_and_pointing(gestures):
+    recording, options = (
+        take("circle", "open_palm", "deny", "two"),
+        {"wake": "open_palm", "pointing": True},
+    )
+    recognizer = handcue.Recognizer(**options)
+    recognizer.change_gestures(gestures)
+    frames = zip(recording.joints, recording.times, strict=True)
+    assert started(event for frame in frames for event in recognizer.update(*frame)) == ["peace"]
+
+
+def test_a_taught_movement_that_ends_the_stream_is_still_announced(gestures):
+    act = perform(["circle"], variety=0)
+    cut = act.recording.between(0, act.spans[0].end)
+    start, end = handcue.detect(cut, gestures=gestures)
+    assert (start.label, start.time, end.time) == ("stir", cut.times[-1], cut.times[-1])
+    assert end.end <= cut.times[-1]
+
+
+def test_the_limits_of_a_set(gestures):
+    own = gestures["peace"][0]
+    with pytest.raises(handcue.InputError, match="limit of 2 hours"):
+        gestures.add("stir", [], replace(own, times=np.linspace(0, 7201, len(own))))
+    with pytest.raises(handcue.InputError, match="limits are 200 gestures"):
+        handcue.Gestures(dict.fromkeys(map(str, range(201)), own))
+    with pytest.raises(handcue.InputError, match="1 to 64"):
+        gestures.rename("stir", "x" * 65)

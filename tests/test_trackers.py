@@ -11,6 +11,7 @@ from support import CAMERA, assert_same, csv_text, named_text, parse, started, t
 
 import handcue
 from handcue import InputError, InputWarning
+from handcue.formats.hands.tracker_file import described, description
 from handcue.hand.synthetic import perform
 from handcue.hand.trackers import TRACKERS, to_canonical
 
@@ -145,6 +146,10 @@ def test_a_file_cannot_name_a_tracker_file():
         )
 
 
+def as_json(tracker):
+    return json.loads(json.dumps(description(tracker)))
+
+
 def changed(tracker, change):
     return csv_text(replace(take(tracker), joints=change(take(tracker).joints)))
 
@@ -216,3 +221,30 @@ def test_landmarks_without_depth():
     assert_same(parse(npy(FILMED.joints[..., :2]), tracker=CAMERA, fps=15), expected)
     with pytest.raises(InputError, match="no z"):
         parse(npy(FILMED.joints[..., :2]), tracker="leap", fps=15)
+
+
+@pytest.mark.parametrize(
+    ("unit", "metres"), [("M", 1), ("cm", 0.01), ("mm", 0.001), ("in", 0.0254)]
+)
+def test_a_description_takes_known_names_in_any_order_and_is_saved_as_it_was(unit, metres):
+    axes = {"right": "-z", "up": "x", "ahead": "+Y"}
+    tracker = described({"joints": NAMES["webxr"][::-1], "unit": unit, "axes": axes})
+    assert tracker.canonical_joints == tuple(24 - n for n in TRACKERS["webxr"].canonical_joints)
+    point = to_canonical(np.tile((1, 2, 3), (25, 1)), tracker)[0]
+    np.testing.assert_allclose(point, metres * np.array([-3, 1, -2]))
+    assert not tracker.worn and described(as_json(tracker)) == tracker
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"joints": ["a"] * 21}, "each joint once"),
+        ({"unit": "ft"}, '"unit" must be'),
+        ({"worn": "yes"}, "true or false"),
+        ({"hand": ["wrist"] * 20}, "must pick 21"),
+        ({"scale": 2}, "has no 'scale'"),
+    ],
+)
+def test_a_bad_description_names_its_field(change, cause):
+    with pytest.raises(InputError, match=cause):
+        described(as_json(TRACKERS["webxr"]) | change)
