@@ -219,3 +219,33 @@ def test_a_collection_holds_out_people_patterns_or_every_fifth_trial(added, tmp_
     for words, names in held.items():
         kept, out = split_clips(clips, words)
         assert ([clip.trial for clip in out], len(kept) + len(out)) == (names.split(), 10)
+
+
+@pytest.mark.parametrize("action", ["add", "fill"])
+def test_the_commands_options_are_pythons(added, opened, action):
+    words = "--seed", 3, "--liveliness", 2, "--fps", 20
+    expected = getattr(fingers, action)(opened(TEXT, fps=20), seed=3, liveliness=2)
+    made = poses_of(added(TEXT, *words, action=action)[1])
+    np.testing.assert_allclose(made, poses_of(expected), atol=0.01)
+    for options in ({"seed": 3}, {"liveliness": 2}):
+        other = getattr(fingers, action)(opened(TEXT, fps=20), **options)
+        assert np.abs(made - poses_of(other)).max() > 1
+
+
+def test_fill_does_every_clip_and_counts_each_hands_frames(cli, added, tmp_path):
+    source = save(tmp_path / "a.glb", *gltf(clips=2, seconds=1))
+    assert (
+        "filled 60 frames of the left"
+        in cli("fingers", "fill", source, "-o", tmp_path / "b.glb").err
+    )
+    joints = list(bvh_channels(text := added(TEXT)[0]).values())
+    for columns in joints[-15:]:
+        columns[5:12] = "0"
+    (tmp_path / "a.bvh").write_text(with_motion(text.partition("MOTION")[0], joints, text))
+    said = cli("fingers", "fill", tmp_path / "a.bvh", "-o", tmp_path / "b.bvh").err
+    assert "filled 0 frames of the left hand and 7 of the right" in said
+
+
+def test_a_brief_pose_is_reached(opened):
+    made = fingers.add(opened(TEXT), poses="both:fist@0.4:0.6")
+    assert poses_of(made)[15, :, 1, 2] == pytest.approx(92, abs=0.1)

@@ -202,6 +202,20 @@ def test_a_clip_of_two_hands_is_classified_by_the_surer_and_across_a_dropout():
         handcue.classify(gappy, only="ok,jazz")
 
 
+def test_cross_validations_intervals_are_over_people(table, monkeypatch):
+    pytest.importorskip("torch", reason='needs the "train" extra')
+
+    def only_p1_is_right(held, *_):
+        return [
+            StreamResult(s.spans, s.spans * (s.person == "p1"), person=s.person)
+            for s in held.streams
+        ]
+
+    monkeypatch.setattr("handcue.experiments.cross_validation.predict", only_p1_is_right)
+    scores = handcue.cross_validate(table, "tsgr", steps=1).scores["tsgr"]
+    assert (scores.top1, scores.intervals["top1"]) == (pytest.approx(1 / 3), [0, 1])
+
+
 def test_cross_validation_needs_people_and_writes_over_no_other_file(cli, table, tmp_path):
     pytest.importorskip("torch", reason='needs the "train" extra')
     shutil.copytree(table.parent / "yes" / "p1", tmp_path / "yes")

@@ -220,8 +220,19 @@ def test_score_prints_each_labels_figures_and_the_totals(cli, tmp_path):
     ]
 
 
-def test_teach_takes_each_stretch_as_an_example(cli, take):
+def test_teach_takes_each_stretch_as_an_example_and_adds_to_the_file(cli, take):
     words = "teach", "x", take, "-o", take.with_name("a.gestures")
     cli(*words, "--between", "1:3", "--between", "4:5.5")
-    examples = handcue.Gestures.load(words[-1])["x"]
-    assert [(own.times[0], own.times[-1]) for own in examples] == [(1, 3), (4, 5.5)]
+    cli(*words, "--between", "6:7", "--background", take)
+    examples = (taught := handcue.Gestures.load(words[-1]))["x"]
+    assert len(taught.background) == 1
+    assert [(own.times[0], own.times[-1]) for own in examples] == [(1, 3), (4, 5.5), (6, 7)]
+
+
+def test_an_export_takes_a_tracker_and_evaluate_several_models(cli, take):
+    cli("export", "-o", app := take.with_name("app.onnx"), "--tracker", "leap")
+    assert json.loads(app.read_bytes().splitlines()[-1])["tracker"] == "leap"
+    words = "--model", "default", "--model", "open", "--protocol", "shrec21", "--json"
+    results = json.loads(cli("evaluate", take.parent, *words).out)
+    assert [own["protocol"] for own in results.values()] == ["shrec21"] * 2
+    assert results["default"]["frame_jaccard"] != results["open"]["frame_jaccard"]

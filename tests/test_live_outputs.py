@@ -3,10 +3,16 @@
 import contextlib
 import json
 import re
+import runpy
 import shutil
 import socket
 import subprocess
+import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from enum import Enum
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from test_live import ask, client, play
@@ -162,3 +168,80 @@ def test_osc_gives_the_controls_in_the_documented_order():
             ("/handcue/both", [2, 3, 4, 5]),
             ("/handcue/gone", ["both"]),
         ]
+
+
+@pytest.fixture
+def started_with(cli, monkeypatch, tmp_path):
+    """Runs `handcue live` up to where it would listen, and gives what it had made by then."""
+    desktop = Mock(Keys=Mock(), Mouse=Mock())
+    monkeypatch.setitem(sys.modules, "handcue.live.desktop", desktop)
+    monkeypatch.setattr("handcue.cli.live.require_extra", Mock())
+
+    def start(*words):
+        made = SimpleNamespace(browser=Mock())
+
+        async def serve(hub, access, port, source, ready, say):
+            vars(made).update(
+                hub=hub, access=access, port=port, frame=source and await anext(source)
+            )
+            ready("address")
+
+        monkeypatch.setattr("handcue.live.server.serve", serve)
+        monkeypatch.setattr("webbrowser.open", made.browser)
+        monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+        with ThreadPoolExecutor() as pool:  # Playwright may have left a loop in this thread
+            pool.submit(cli, "live", "--gestures", tmp_path / "a.gestures", *words).result()
+        return made
+
+    return start
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        (
+            "--model open --sensitivity 0.9",
+            {"model": "open", "sensitivity": 0.9, "pointing": False},
+        ),
+        ("--only ok --wake two --pointing", {"only": ["ok"], "wake": "two", "pointing": True}),
+        ("--mouse", {"pointing": True}),
+    ],
+)
+def test_the_commands_options_reach_the_recognizer(started_with, words, expected):
+    about = json.loads(started_with(*words.split()).hub.exported().splitlines()[-1])
+    assert about.items() >= expected.items()
+
+
+def test_a_key_switches_on_its_gesture_and_no_other_off(started_with):
+    labels = started_with("--key", "fist=a").hub.recognizer("webxr").labels
+    assert labels == (*handcue.Recognizer().labels, "fist")
+
+
+def test_the_defaults_and_when_the_studio_is_opened(started_with, monkeypatch):
+    monkeypatch.delenv("HANDCUE_TOKEN", raising=False)
+    plain = started_with()
+    assert (plain.access.host, plain.port, plain.frame) == ("127.0.0.1", 8765, None)
+    plain.browser.assert_called_once_with("http://address/")
+    for words in ("--no-browser", "--demo --mouse"):
+        started_with(*words.split()).browser.assert_not_called()
+    monkeypatch.setenv("HANDCUE_TOKEN", "open-sesame")
+    guarded = started_with()
+    assert guarded.access.token == "open-sesame"
+    guarded.browser.assert_not_called()
+
+
+def test_the_mouse_stays_with_one_hand_until_another_steers(monkeypatch):
+    screens = [SimpleNamespace(x=x, y=7, width=101, height=51, is_primary=x > 0) for x in (0, 200)]
+    pynput = Mock(**{"keyboard.Key": Enum("Key", "esc enter")})
+    monkeypatch.setitem(sys.modules, "pynput", pynput)
+    monkeypatch.setitem(sys.modules, "screeninfo", Mock(get_monitors=lambda: screens))
+    mouse, pointer = runpy.run_module("handcue.live.desktop")["Mouse"](), pynput.mouse.Controller()
+
+    def moved(hand, x, steering=False):
+        mouse(1, hand, handcue.Controls((x, 1), 0, False, (0, 0), 0, steering), True)
+        return pointer.position[0] - 200
+
+    assert [moved("left", 0.1), moved("right", 0.2), moved("right", 0.3, True)] == [10, 10, 30]
+    assert (moved("left", 0.4, True), pointer.position[1]) == (30, 57)
+    mouse(1, "right", None, True)
+    assert moved("left", 0.5) == 50

@@ -5,6 +5,7 @@ import shutil
 import warnings
 import zipfile
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 import web
@@ -156,3 +157,24 @@ def test_the_clips_protocol_cuts_each_gesture_out_of_a_stream(tmp_path):
     assert (scores.top1, scores.gestures) == (1, 8)
     assert "top-1 1.000" in scores.summary()
     assert scores.metrics.get("false_triggers_per_hour") is None
+
+
+def test_the_table_and_the_bars_show_the_scores_and_names_stay_text():
+    truth = [Span("ONE", 0, 1), Span("TWO", 1, 2), Span("<V>", 2, 3)]
+    scores, page = page_of([(truth, [truth[0], truth[2], *[Span("ONE", 5, 6)] * 3])])
+    rates = scores.detection_rate, scores.false_positive_rate, scores.jaccard, scores.frame_jaccard
+    assert re.findall(r"<td>([\d.]+) <small>", page) == [f"{rate:.3f}" for rate in rates]
+    bars = re.findall(r'height:([\d.]+)%" title="([\d.]+)"', page)
+    jaccards, found, false, by_type = [0.25, 0, 1], [1, 0, 1], [3, 0, 0], [0.125]
+    assert [float(value) for _, value in bars] == [*jaccards, *found, *false, *by_type]
+    assert [float(height) for height, _ in bars[:3] + bars[6:7]] == [25, 0, 100, 100]
+    assert "<V>" not in page
+
+
+def test_a_mark_lies_where_its_span_does_on_the_recordings_clock():
+    recording = replace(RECORDING.select(slice(2)), times=[10, 20])
+    truth = Span("a", 12, 15)
+    scores = score([StreamResult([truth], [], name="s")], "strict", in_frames=False)
+    page = report(Dataset([Stream("s", recording, (truth,))], "made up"), {"m": scores})
+    assert page.count('style="left:20.00%;width:30.00%"') == 2
+    assert '<i style="left:40.00%">14</i>' in page

@@ -1,12 +1,14 @@
 import shutil
 import signal
 from contextlib import closing
+from fractions import Fraction
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import handcue
+import handcue.fingers
 from handcue.video import HandTracker, webcam
 from handcue.video.files import by_wrist
 from handcue.video.identity import Identities
@@ -19,11 +21,12 @@ from PIL import Image  # noqa: E402
 HAND = np.random.default_rng(0).uniform(0, 0.1, (21, 3))
 
 
-def write_video(path, pictures, rotation=0, codec="h264", **flips):
+def write_video(path, pictures, rotation=0, codec="h264", pixel_shape=1, **flips):
     with av.open(path, "w") as movie:
         stream = movie.add_stream(
             codec, 30, width=pictures[0].shape[1], height=pictures[0].shape[0]
         )
+        stream.codec_context.sample_aspect_ratio = Fraction(pixel_shape)
         stream.set_display_rotation(rotation, **flips)
         for picture in pictures:
             movie.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(picture))))
@@ -108,6 +111,49 @@ def test_a_video_of_a_person_goes_on_to_fingers(cli, mediapipe, tmp_path):
     filled = np.load(tmp_path / "filled.npz")
     assert (filled["body"][:, 0, 0] > filled["body"][:, 1, 0]).all()
     assert np.isfinite(filled["hands"]).all()
+    flipped = write_video(tmp_path / "m.mp4", [portrait[:, ::-1]] * 8)
+    cli("convert", flipped, "--mirrored", "-o", tmp_path / "m.npz")
+    mirrored = handcue.fingers.read(tmp_path / "m.npz")
+    assert mirrored.camera == handcue.MediaPipe(512, 600, mirrored=True)
+    np.testing.assert_allclose(1 - mirrored.body[:, :2, 0], filled["body"][:, :2, 0], atol=0.1)
+
+
+def test_reading_a_video_takes_a_mirror_a_hand_and_a_rate(cli, data, mediapipe, tmp_path):
+    photo = np.array(Image.open(data / "photos" / "2_1.jpg").resize((240, 240)))
+    path = write_video(tmp_path / "a.mp4", [photo] * 4)
+    found = handcue.read(path, handcue.MediaPipe(9, 9, mirrored=True), fps=10)
+    assert (found.hands, found.tracker.width, found.duration) == (
+        ("left",),
+        240,
+        pytest.approx(0.3),
+    )
+    assert not len(handcue.read(path, hand="left"))
+    assert "mirrored, left hand" in cli("detect", path, "--mirrored", "--hand", "left").err
+    assert "no left hand is seen" in cli("detect", path, "--hand", "left", status=1).err
+
+
+def test_a_cameras_pictures_are_tracked_as_rgb_until_it_stops(cli, mediapipe, monkeypatch):
+    import cv2
+
+    blue, pictures = np.tile(np.uint8([255, 0, 0]), (64, 64, 1)), []
+    camera = Mock(read=Mock(side_effect=[(True, blue)] * 3 + [(False, None)]))
+    monkeypatch.setattr(cv2, "VideoCapture", opened := Mock(return_value=camera))
+
+    def track(self, picture, time, track=HandTracker.track):
+        pictures.append(picture[0, 0].tolist())
+        return track(self, picture, time)
+
+    monkeypatch.setattr(HandTracker, "track", track)
+    said = cli("detect", "camera:2").err
+    assert "stopped giving pictures" in said and "3 frames" in said
+    assert pictures == [[0, 0, 255]] * 3
+    opened.assert_called_once_with(2)
+    camera.release.assert_called_once()
+
+
+def test_pixels_that_are_not_square_are_made_so(tmp_path):
+    path = write_video(tmp_path / "a.mp4", [CORNER], pixel_shape=Fraction(4, 3))
+    assert [picture().shape for _, picture in read_movie(path)] == [(64, 128, 3)]
 
 
 def test_bad_videos_and_models_give_one_line(cli, mediapipe, tmp_path):
