@@ -143,6 +143,15 @@ def test_bad_examples_do_not_outvote_good_ones():
     ]
 
 
+def test_examples_that_looked_like_another_gesture_count_once_it_is_removed():
+    given = {
+        "push": examples("swipe_left"),
+        "take": [*examples("swipe_left", 2), *examples("grab", 2)],
+    }
+    gestures = handcue.Gestures(given)
+    assert (len(gestures.notes), gestures.remove("push").notes) == (2, [])
+
+
 def test_more_examples_and_later_gestures_take_nothing_away(gestures):
     recording = take(*NAMES, None, *NAMES, seed=4)
     events = handcue.detect(recording, gestures=gestures)

@@ -12,8 +12,8 @@ from handcue.errors import InputError
 from handcue.experiments.training import Recipe
 from handcue.formats.outputs import Kind
 from handcue.gestures.model import load_model
+from handcue.scoring.lineage import is_open
 from handcue.training import EMBEDDING_STEPS, GESTURE_STEPS
-from handcue.training.lineage import is_open
 
 if TYPE_CHECKING:
     from handcue.training.loop import Job

@@ -100,7 +100,7 @@ class Archive:
     def with_arrays(self, arrays: Mapping[str, ArrayLike]) -> Iterator[bytes]:
         """A copy, in pieces, with these members new or replaced. The others stay byte for byte."""
         with tempfile.SpooledTemporaryFile(_PIECE_BYTES) as content:
-            _save(content, arrays, compressed=False)
+            pack_into(content, arrays)
             with damage_named(), zipfile.ZipFile(content, "a") as copy:
                 for member in self._zip.infolist():
                     if member.filename.removesuffix(".npy") not in arrays:
@@ -110,10 +110,10 @@ class Archive:
 
 
 def pack(arrays: Mapping[str, ArrayLike], compressed: bool = False) -> bytes:
-    _save(content := io.BytesIO(), arrays, compressed)
+    pack_into(content := io.BytesIO(), arrays, compressed)
     return content.getvalue()
 
 
-def _save(file: IO[bytes], arrays: Mapping[str, ArrayLike], compressed: bool) -> None:
+def pack_into(file: IO[bytes], arrays: Mapping[str, ArrayLike], compressed: bool = False) -> None:
     check_size(sum(np.asarray(a).nbytes + 128 for a in arrays.values()))  # or it would not open
     (np.savez_compressed if compressed else np.savez)(file, allow_pickle=False, **arrays)

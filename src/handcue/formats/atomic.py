@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 
 @contextmanager
@@ -19,18 +20,24 @@ def locked(path: str | Path) -> Iterator[None]:
 
 
 def write_atomically(path: str | Path, content: bytes | Iterable[bytes]) -> None:
-    parts = [content] if isinstance(content, bytes) else content
+    with replacing(path) as file:
+        file.writelines([content] if isinstance(content, bytes) else content)
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[BinaryIO]:
+    """A file to write, which takes the place of `path` only if the block ends well."""
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         with target.open("wb") as file:  # a device or a pipe must not be replaced
-            file.writelines(parts)
+            yield file
         return
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
     try:
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
-            file.writelines(parts)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

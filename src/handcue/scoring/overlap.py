@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from handcue.datasets import Dataset, Stream
+from handcue.scoring.lineage import lineage_of, sources_named
 
 
 def marks_of(*datasets: Dataset) -> list[str]:
@@ -23,9 +24,8 @@ def trained_on(training: Mapping[str, Any], dataset: Dataset) -> str | None:
     if people := [person for person in _people(dataset) if _mark(person.encode()) in marks]:
         return f"people of the same names as here ({', '.join(people[:8])})"
     # The bundled models say only in words what they learnt from.
-    said, split = str(training.get("data")), dataset.description.partition(",")[0]
-    everyday = "everyday sources;" in f"{said};"
-    named = everyday or (split in said and not marks)
+    lineage, split = lineage_of(training), dataset.description.partition(",")[0]
+    named = sources_named("everyday") in lineage or (not marks and any(split in s for s in lineage))
     return "these streams" if dataset.contest and "training" in split and named else None
 
 

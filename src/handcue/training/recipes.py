@@ -6,12 +6,12 @@ from pathlib import Path
 
 from handcue.datasets import Dataset
 from handcue.gestures.model import Model, load_model
+from handcue.scoring.lineage import sources_named, with_base
 from handcue.scoring.overlap import marks_of
 from handcue.training import GESTURE_STEPS
 from handcue.training.config import TrainingConfig, clips_config, config_of, hold_out, vocabulary_of
 from handcue.training.corpus.everyday import everyday_config
 from handcue.training.job import Stage, Validation, train
-from handcue.training.lineage import sources_named, with_base
 from handcue.training.loop import Job
 
 _VALIDATION_SHARE = 0.4

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from handcue.formats.archive import Archive, damage_named, pack
-from handcue.formats.atomic import write_atomically
+from handcue.formats.archive import Archive, damage_named, pack_into
+from handcue.formats.atomic import replacing
 from handcue.formats.hands.arrays import recording_fields, recording_parts
 from handcue.formats.outputs import Kind, check_replaceable
 from handcue.formats.text import error_context, open_checked
@@ -53,9 +53,8 @@ def write_gestures(path: str | Path, stored: Stored) -> None:
     header |= {"recordings": listing, "embedding": stored.embedding}
     header |= {"fingerprint": stored.fingerprint, "needed": stored.needed}
     check_replaceable(path, Kind.GESTURES)
-    with error_context(path):
-        content = pack({_HEADER: json.dumps(header), "learnt": stored.rows, **members})
-        write_atomically(path, content)
+    with error_context(path), replacing(path) as file:
+        pack_into(file, {_HEADER: json.dumps(header), "learnt": stored.rows, **members})
 
 
 def read_gestures(path: str | Path) -> Stored:

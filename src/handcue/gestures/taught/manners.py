@@ -44,6 +44,8 @@ class Gesture:
     """How the hand was in each example once it had come back; zeros if it did not."""
     faults: dict[int, str]
     """Why each example that is not used is not."""
+    divided: bool
+    """Whether its examples disagree. Only then does it depend on the gestures before it."""
 
     def likeness_to(self, manner: Manner) -> float:
         return max(float(likeness(own.keyframes, manner.keyframes)) for own in self.manners)
@@ -94,7 +96,8 @@ def gesture_of(rows: Learnt, earlier: Mapping[str, Gesture]) -> Gesture:
     hand: Hand = "left" if left else "right"
     axis = np.linalg.svd(rows["axis"][kept].astype(np.float32), False)[2][0]
     rests = rows["rest"][kept, view].astype(np.float32)
-    return Gesture(manners, hand, both, bool(pose), bool(sideways), axis, rests, faults | unused)
+    kind = hand, both, bool(pose), bool(sideways)
+    return Gesture(manners, *kind, axis, rests, faults | unused, len(groups) > 1)
 
 
 def _sound(

@@ -11,12 +11,12 @@ from torch import Tensor
 from handcue.formats.archive import pack
 from handcue.gestures.model import load_model
 from handcue.hand.motion import MOTION_SHAPE
+from handcue.scoring.lineage import sources_named
 from handcue.training.embedding.corpus import corpus_of
 from handcue.training.embedding.episodes import Episodes
 from handcue.training.embedding.loss import episode_loss
 from handcue.training.embedding.network import KEYFRAMES, SIZE, WIDTH, Embedding
 from handcue.training.export import load_weights, to_onnx
-from handcue.training.lineage import sources_named
 from handcue.training.loop import Job, Trainer
 from handcue.training.muon import hidden_matrices
 
