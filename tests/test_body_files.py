@@ -12,8 +12,10 @@ import handcue
 from handcue import fingers
 from handcue.body.animation import ALL
 from handcue.body.posing import track_of
+from handcue.body.rig import Rig
 from handcue.formats.bodies import BodyOptions
 from handcue.formats.bodies.collection import read_clips, split_clips
+from handcue.formats.bodies.windows import read_windows, window_files
 
 CAMERA = handcue.MediaPipe(1920, 1080)
 TEXT = bvh_text(seconds=1)
@@ -249,3 +251,42 @@ def test_fill_does_every_clip_and_counts_each_hands_frames(cli, added, tmp_path)
 def test_a_brief_pose_is_reached(opened):
     made = fingers.add(opened(TEXT), poses="both:fist@0.4:0.6")
     assert poses_of(made)[15, :, 1, 2] == pytest.approx(92, abs=0.1)
+
+
+def test_a_rig_whose_rest_is_no_real_pose_is_read_from_its_motion(opened, tmp_path):
+    handed = fingers.add(fingers.read(save(tmp_path / "a.glb", *gltf(seconds=2))))
+    bends = [poses_of(own)[..., 1:, 1:4] for own in (opened(quaternion_rig(handed)), handed)]
+    np.testing.assert_allclose(*(own.std(0) for own in bends), atol=1)
+
+
+@pytest.mark.filterwarnings("ignore:.*header claims")
+def test_a_gap_in_metacarpals_is_bridged(data):
+    body = fingers.read(data / "mocap/beat/2_scott_0_1_1.bvh")
+    arm, gap = Rig(body).arms[0], np.arange(100, 103)
+    lost = dict.fromkeys(arm.finger_joints, np.tile(np.eye(3), (3, 1, 1)))
+    filled = fingers.fill(body.with_rotations(lost, gap))
+    for joint in arm.metacarpals:
+        line = np.linspace(*body.channels(joint)[[99, 103]], 5)[1:-1]
+        np.testing.assert_allclose(filled.channels(joint)[gap], line, atol=0.05)
+    assert np.abs(line).max() > 1
+
+
+def test_the_authors_windows_take_the_arms_and_test_on_the_last_fifth(tmp_path):
+    bodies = np.arange(10 * 120.0).reshape(10, 1, 120)
+    np.save(tmp_path / "full_bodies.npy", bodies)
+    np.save(tmp_path / "full_hands.npy", np.zeros((10, 1, 252)))
+    (tmp_path / "filepaths.npy").write_text("a pickle")
+    kept, held = read_windows(window_files([tmp_path]), images=False).split()
+    np.testing.assert_array_equal(kept.body, bodies[:8, :, 72:108])
+    np.testing.assert_array_equal(held.body, bodies[8:, :, 72:108])
+
+
+def test_a_preview_shows_the_true_hands_beside_the_made_ones(added, tmp_path):
+    image = pytest.importorskip("PIL.Image", reason='needs the "plot" extra')
+    words = "--replace", "--pose=left:fist@0:", "--preview", tmp_path / "p.gif"
+    added(added(bvh_text(seconds=0.2))[0], *words)
+    cells = np.array(image.open(tmp_path / "p.gif").convert("L"), int)[:, 360:].reshape(
+        2, 240, 2, 240
+    )
+    differences = np.abs(cells[:, 30:, 0] - cells[:, 30:, 1]).mean((1, 2))
+    assert differences[0] > 3 > 10 * differences[1]

@@ -10,6 +10,9 @@ from support import CAMERA, SCRIPT, assert_same_events, started, stream
 
 import handcue
 from handcue.gestures.controls import UNREAD_FRAMES
+from handcue.gestures.event_filter import EventFilter
+from handcue.gestures.model import load_model
+from handcue.gestures.selection import select
 from handcue.hand.palm import palm_centre
 from handcue.hand.synthetic import perform
 from handcue.hand.trackers import TRACKERS, Camera, resolve_tracker, to_canonical
@@ -294,3 +297,36 @@ def test_a_press_can_be_switched_on_in_mid_stream():
     take = take_of(held(SHUT))
     frames = zip(take.joints, take.times, strict=True)
     assert started(e for frame in frames for e in recognizer.update(*frame)) == ["press"]
+
+
+def test_a_movement_passes_or_not_by_how_its_own_hand_stands_when_it_starts():
+    passed = EventFilter(select(load_model("default"), handcue.Gestures(), None, 0.5, None, True))
+    steering = handcue.Controls((0, 0), 0, False, (0, 0), 0, True)
+    start, end = (handcue.Event("deny", phase, "left", 0, None, 1, 1) for phase in ("start", "end"))
+    assert passed.step(1, [start], {"left": steering}) == passed.step(2, [end], {}) == []
+    assert passed.step(3, [start], {"right": steering}) == [start]
+    assert passed.step(4, [end], {"left": steering}) == [end]
+
+
+def test_a_swipe_out_of_view_by_a_pointing_hand_is_silenced_too():
+    finger, gone = pose("point"), np.full((FPS, 21, 3), np.nan)
+    take = take_of(held(finger, 1.5), held(finger, 0.5, (-0.4, 0))[:12], gone)
+    start, _ = handcue.detect(take, sensitivity=1)
+    assert (start.label, start.time > 2) == ("swipe_left", True)
+    assert handcue.detect(take, sensitivity=1, pointing=True) == []
+
+
+def test_a_held_gesture_keeps_it_awake_and_an_open_one_still_ends_after_it_sleeps():
+    recognizer = handcue.Recognizer(wake="open_palm")
+    read(take_of(held(OPEN, 1.5), held(pose("two"), 12)), recognizer)
+    assert recognizer.awake
+    assert [(e.label, e.phase) for e in recognizer.update(None, 30)] == [("two", "end")]
+    assert not recognizer.awake
+
+
+def test_a_press_ends_when_the_other_hand_shows_that_its_own_has_gone():
+    recognizer = handcue.Recognizer(only="press")
+    read(take_of(held(SHUT)), recognizer)
+    events = [e for time in np.arange(0.5, 1.2, 0.1) for e in recognizer.update(None, time, "left")]
+    assert [(e.hand, e.phase, e.end) for e in events] == [("right", "end", 14 / FPS)]
+    assert recognizer.controls() is None
