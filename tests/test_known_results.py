@@ -151,6 +151,7 @@ def training_batches(folder):
     rows = []
     for dataset, recipe in ((first, config.config_of), (clips, config.clips_config)):
         chosen = recipe(dataset, vocabulary := config.vocabulary_of(dataset), 0, 2, second)
+        chosen = config.for_tuning(chosen, dataset.contest)
         hardness, rng = batches.initial_hardness(chosen.sources), np.random.default_rng(0)
         batch = batches.Batches(chosen.sources, vocabulary, hardness).draw(rng)
         arrays = augment.augment(batch, chosen.augmentation, rng), batch.nearness, batch.age
@@ -162,7 +163,10 @@ def training_batches(folder):
         sums = [np.abs(a).sum() for a in (*arrays, batch.targets.values, batch.targets.weights)]
         rows.append(
             np.arcsinh(
-                [*sums, 100 * loss.spotting_loss(heads, batch.targets, 1)[0].item()]
+                [
+                    *sums,
+                    100 * loss.spotting_loss(heads, batch.targets, 1, chosen.coverage)[0].item(),
+                ]
             ).tolist()
         )
     return rows

@@ -29,8 +29,8 @@ def test_a_damaged_or_newer_model_is_refused():
 @pytest.mark.parametrize(
     ("contest", "model", "detection", "false_positives"),
     [
-        ("shrec21", "shrec21", 0.94, 0.033),
-        ("shrec22", "shrec22", 0.96, 0.04),
+        ("shrec21", "shrec21", 0.96, 0.025),
+        ("shrec22", "shrec22", 0.965, 0.02),
         ("shrec21", "default", 0.93, 0.06),
         ("shrec22", "default", 0.93, 0.06),
     ],
@@ -39,5 +39,5 @@ def test_accuracy_and_promptness_hold(cli, data, contest, model, detection, fals
     result = json.loads(cli("evaluate", data / contest, "--model", model, "--json").out)
     assert result["detection_rate"] >= detection
     assert result["false_positive_rate"] <= false_positives
-    assert result["dynamic_latency_s"] <= 0.1
+    assert round(result["dynamic_latency_s"], 6) <= 0.1
     assert result["static_latency_s"] <= 0.7

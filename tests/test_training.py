@@ -1,21 +1,26 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from support import csv_text, started, write_contest
 
 import handcue
+from handcue.datasets import open_dataset
 from handcue.gestures.model import Model, ModelInfo, load_model
 from handcue.graph.settings import DecoderSettings
+from handcue.hand.event import Span
 from handcue.hand.synthetic import perform
 
 torch = pytest.importorskip("torch", reason='needs the "train" extra')
 
 from handcue.baselines.baseline import Baseline  # noqa: E402
 from handcue.training import checkpoint, export, job, network  # noqa: E402
+from handcue.training.config import config_of  # noqa: E402
 from handcue.training.muon import Muon  # noqa: E402
+from handcue.training.targets import Targets, Vocabulary  # noqa: E402
 
 NAMES = {"two": "peace", "circle": "stir"}
 SCRIPT = [None, "two", None, "circle"] * 2
@@ -136,12 +141,38 @@ def test_the_other_contest_can_be_added(cli, tmp_path):
         contests[1],
         "-o",
         model,
+        "--from",
+        "default",
         "--steps",
         2,
         "--validate-on",
         "none",
     )
     assert "also shrec22 training set" in load_model(model).info.training["data"]
+
+
+def test_a_pointing_that_is_labelled_by_its_thrust_alone_is_learnt_with_its_hold(tmp_path):
+    dataset = open_dataset(write_contest(tmp_path, "shrec21"), "training", "contest")
+    spans = Span("POINTING", 1, 1.1), Span("POINTING", 6, 8), Span("ONE", 9, 9.1)
+    dataset = replace(dataset, streams=[replace(dataset.streams[0], spans=spans)])
+    vocabulary = Vocabulary({"POINTING": 1, "ONE": 0.45}, ("POINTING", "ONE"))
+    (clip,) = config_of(dataset, vocabulary, 0, 1).sources[0].clips
+    assert [(s.start, s.end) for s in clip.spans] == [(0.8, 3.6), (5.8, 8)]
+
+
+def test_spans_widen_where_they_are_unsure_unless_the_coverage_is_a_half():
+    targets = Targets(1, 40, Vocabulary({"a": 1}, ()), 20)
+    targets.mark(0, Span("a", 0.2, 1))
+
+    def cost_of_width(coverage):
+        wider, heads = torch.tensor([[0], [0.2], [-0.2], [0]]), torch.from_numpy(targets.values)
+        wide, short = (
+            job.spotting_loss(heads + n * wider, targets, 0, coverage)[0] for n in (1, -1)
+        )
+        return float(wide - short)
+
+    assert cost_of_width(0.7) < -0.01
+    assert cost_of_width(0.5) == pytest.approx(0, abs=1e-5)
 
 
 def test_training_never_overwrites_a_recording(cli, folder):

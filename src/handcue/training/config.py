@@ -7,12 +7,11 @@ import numpy as np
 
 from handcue.datasets import Dataset
 from handcue.errors import InputError
-from handcue.formats.labels.contests import CONTESTS, LONGEST_GESTURE_S, everyday_label
+from handcue.formats.labels.contests import CONTESTS, LONGEST_GESTURE_S, Contest, everyday_label
 from handcue.gestures.taught.timeline import lead_hand
 from handcue.graph.settings import DecoderSettings
-from handcue.hand.event import Span
-from handcue.hand.synthetic import GESTURES
 from handcue.hand.trackers import MediaPipe
+from handcue.training import contests
 from handcue.training.augment import Augmentation
 from handcue.training.clips import Clip, clips_of, renamed, ticks_by_label, with_doubts
 from handcue.training.corpus.recorded import Example
@@ -24,15 +23,8 @@ from handcue.training.network import WIDTH
 from handcue.training.sources import Source
 from handcue.training.targets import POSE_WAIT_S, Vocabulary, infer_vocabulary
 
-# Chosen on held-out training streams. SHREC'22 has no brief gestures, and rejects overlong spans.
-_CONTEST_DECODERS = {
-    "shrec21": DecoderSettings(threshold=0.85, release=0.03, patience_s=0.8),
-    "shrec22": DecoderSettings(threshold=0.85, release=0.03, margin_s=-0.04),
-}
 _SYNTHETIC_SHARE = 0.3
 _EXTRA_WEIGHT, _IDLE_WEIGHT = 0.35, 0.12
-_SHREC21_TAIL_S = 0.7  # its briefest gestures are often plain only from what follows them
-_POINTING_WAIT_S = 1.0  # a hand points for a moment before and after many other gestures
 
 
 @dataclass(frozen=True)
@@ -48,6 +40,11 @@ class TrainingConfig:
     """The cost, in ticks, of the highest false reading in a stretch. One is enough to fire."""
     muon: bool = False
     """Whether Muon trains the hidden matrices. It learns more a step than AdamW does."""
+    coverage: float = 0.7
+    """The share of true starts and ends that spans should reach. Over a half, they widen where the
+    network is unsure."""
+    tuning_rate: float = 2e-3
+    """The highest learning rate, when training starts from a model."""
 
 
 def vocabulary_of(dataset: Dataset) -> Vocabulary:
@@ -56,26 +53,43 @@ def vocabulary_of(dataset: Dataset) -> Vocabulary:
     if not vocabulary.labels:
         raise InputError("no label covers a tracked hand, so there is nothing to learn")
     if dataset.contest is CONTESTS["shrec21"]:
-        waits = {k: _POINTING_WAIT_S if k == "POINTING" else v for k, v in vocabulary.waits.items()}
-        return replace(vocabulary, waits=waits, tail_s=_SHREC21_TAIL_S)
+        return contests.shrec21_vocabulary(vocabulary)
     return vocabulary
 
 
 def config_of(
     dataset: Dataset, vocabulary: Vocabulary, seed: int, steps: int, extra: Dataset | None = None
 ) -> TrainingConfig:
-    clips = [_without_fleeting_poses(clip, vocabulary) for clip in _clips(dataset)]
+    clips = _clips(dataset)
+    if dataset.contest is CONTESTS["shrec21"]:
+        clips = list(map(contests.with_whole_pointing, clips))
+    clips = [_without_fleeting_poses(clip, vocabulary) for clip in clips]
     if not any(clip.spans for clip in clips):
         raise InputError("no gestures are left to train on; try --validate-on none")
     sources = [Source(clips, 1 - _SYNTHETIC_SHARE, gesture_share=0.55)]
     if dataset.contest:
         # The synthetic hand knows the contests' gestures, in styles that their few people lack.
-        synthetic = _synthetic_twins(vocabulary, dataset.contest.name, seed, min(steps, 1000))
+        synthetic = contests.synthetic_twins(
+            vocabulary, dataset.contest.name, seed, min(steps, 1000)
+        )
         sources += [Source(synthetic, _SYNTHETIC_SHARE, gesture_share=0.55)] if synthetic else []
     if extra and (borrowed := _borrowed(extra, dataset, vocabulary)):
         sources.append(Source(borrowed, _EXTRA_WEIGHT, gesture_share=0.55))
-    decoder = _CONTEST_DECODERS[dataset.contest.name] if dataset.contest else DecoderSettings()
+    decoder = contests.DECODERS[dataset.contest.name] if dataset.contest else DecoderSettings()
     return TrainingConfig(sources, vocabulary, Augmentation(), decoder)
+
+
+def for_tuning(config: TrainingConfig, contest: Contest | None) -> TrainingConfig:
+    """A network that knows many hands can take harder lessons from a contest's few people."""
+    if not contest:
+        return replace(config, muon=True)
+    return replace(
+        config,
+        sources=[replace(source, mined_share=0.15) for source in config.sources],
+        augmentation=Augmentation((14, 20, 12), 11, 0.15, glitch_share=0.25),
+        muon=True,
+        **contests.TUNING[contest.name],
+    )
 
 
 def clips_config(
@@ -161,26 +175,5 @@ def _borrowed(extra: Dataset, dataset: Dataset, vocabulary: Vocabulary) -> list[
     theirs = {span.label for stream in extra.streams for span in stream.spans}
     clips = [renamed(clip, {k: everyday_label(k) for k in theirs}) for clip in _clips(extra)]
     if dataset.contest is CONTESTS["shrec21"]:
-        clips = [_closing_only(last_until_release(clip)) for clip in clips]
+        clips = [contests.closing_only(last_until_release(clip)) for clip in clips]
     return [renamed(clip, names) for clip in clips]
-
-
-def _closing_only(clip: Clip) -> Clip:
-    """SHREC'21 labels the closing or the press alone, without the hold or the way back."""
-    spans = tuple(
-        Span(span.label, max(span.start, span.announced - 0.6), span.announced - 0.1)
-        if span.label in ("grab", "pinch", "tap") and span.announced
-        else span
-        for span in clip.spans
-    )
-    return replace(clip, spans=spans)
-
-
-def _synthetic_twins(vocabulary: Vocabulary, contest: str, seed: int, takes: int) -> list[Clip]:
-    names = {everyday_label(label): label for label in vocabulary.labels}
-    if not names.keys() <= GESTURES.keys():
-        return []
-    return [
-        renamed(_closing_only(clip) if contest == "shrec21" else clip, names)
-        for clip in synthetic_clips(list(names), ["webxr"], takes, seed)
-    ]

@@ -23,7 +23,7 @@ from handcue.training.loss import spotting_loss
 from handcue.training.muon import hidden_matrices
 from handcue.training.network import Network
 
-_PEAK_RATE, _TUNING_RATE = 3e-3, 2e-3
+_PEAK_RATE = 3e-3
 _WEIGHT_DECAY = 0.1
 _BOUNDARIES_AFTER = 0.35  # of a stage, by when the network finds most gestures in their windows
 
@@ -84,7 +84,7 @@ def train(
     for number, stage in enumerate(stages):
         loss = _StageLoss(stage, trainer, network, number, sum(s.steps for s in stages[:number]))
         loss.fits_scale = not base
-        rate = _TUNING_RATE if base else _PEAK_RATE
+        rate = stage.config.tuning_rate if base else _PEAK_RATE
         if trainer.run(loss, stage.steps, rate, _WEIGHT_DECAY) and (held := stage.validation):
             scores = evaluate_detector(held, detector_of(Model(exported())))
             validation = Validation(held.description, scores, stage is stages[-1])
@@ -122,7 +122,9 @@ class _StageLoss:
         if trainer.step == 0 and self.fits_scale:
             network.fit_input_scale(motion)
         heads, _, _ = network(motion, nearness, *network.initial_state(BATCH), age, trainer.dtype)
-        loss, false_readings = spotting_loss(heads, batch.targets, config.peak_weight)
+        loss, false_readings = spotting_loss(
+            heads, batch.targets, config.peak_weight, config.coverage
+        )
         self._batches.remember(batch, false_readings)
         return loss
 

@@ -7,14 +7,15 @@ from torch.nn import functional
 from handcue.hand.motion import Motion
 from handcue.training.targets import Targets
 
-_COVERAGE = 0.7
 _WINDOW_WEIGHT = 20  # in ticks: about what a gesture with boundaries counts for
 _SMOOTHING_TICKS = 3  # the decoder needs about this many in a row to fire
 _STRETCH_TICKS = 40
 _NEVER = -30.0  # a logit
 
 
-def spotting_loss(heads: Tensor, targets: Targets, peak_weight: float) -> tuple[Tensor, Motion]:
+def spotting_loss(
+    heads: Tensor, targets: Targets, peak_weight: float, coverage: float
+) -> tuple[Tensor, Motion]:
     """The loss, and each tick's highest confidence in a label that does not apply."""
     values, weights = (
         torch.from_numpy(a).to(heads.device) for a in (targets.values, targets.weights)
@@ -22,7 +23,7 @@ def spotting_loss(heads: Tensor, targets: Targets, peak_weight: float) -> tuple[
     logits, under_way = heads[:, :, 0], heads[:, :, 3]
     total = _cross_entropy(logits, values[:, :, 0], weights[:, :, 0])
     total += 0.5 * _cross_entropy(under_way, values[:, :, 3], weights[:, :, 3])
-    total += 1.5 * _timing_error(heads[:, :, 1:3], values[:, :, 1:3], weights[:, :, 1:3])
+    total += 1.5 * _timing_error(heads[:, :, 1:3], values[:, :, 1:3], weights[:, :, 1:3], coverage)
 
     padded = functional.pad(logits, (0, 0, _SMOOTHING_TICKS - 1, 0))
     smooth = padded.unfold(1, _SMOOTHING_TICKS, 1).mean(-1)
@@ -41,11 +42,10 @@ def _cross_entropy(logits: Tensor, values: Tensor, weights: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(logits, values, weights, reduction="sum")
 
 
-def _timing_error(timing: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
+def _timing_error(timing: Tensor, truth: Tensor, weights: Tensor, coverage: float) -> Tensor:
     errors = functional.smooth_l1_loss(timing, truth, reduction="none", beta=0.03)
-    # Cutting a gesture short costs more than overshooting, so spans widen where they are unsure.
     short = (timing < truth) ^ torch.tensor([[False], [True]], device=timing.device)
-    return (errors * torch.where(short, 2 * _COVERAGE, 2 * (1 - _COVERAGE)) * weights).sum()
+    return (errors * torch.where(short, 2 * coverage, 2 * (1 - coverage)) * weights).sum()
 
 
 def _missed_windows(logits: Tensor, targets: Targets) -> Tensor:

@@ -1,7 +1,6 @@
 """The stages that train a recognizer: on one data set, or as the bundled models were."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from handcue.datasets import Dataset
@@ -9,7 +8,14 @@ from handcue.gestures.model import Model, load_model
 from handcue.scoring.lineage import sources_named, with_base
 from handcue.scoring.overlap import marks_of
 from handcue.training import GESTURE_STEPS
-from handcue.training.config import TrainingConfig, clips_config, config_of, hold_out, vocabulary_of
+from handcue.training.config import (
+    TrainingConfig,
+    clips_config,
+    config_of,
+    for_tuning,
+    hold_out,
+    vocabulary_of,
+)
 from handcue.training.corpus.everyday import everyday_config
 from handcue.training.job import Stage, Validation, train
 from handcue.training.loop import Job
@@ -43,7 +49,7 @@ def train_on_dataset(
         if own.clips:
             return clips_config(own, vocabulary, job.seed, steps, extra)
         plain = config_of(own, vocabulary, job.seed, steps, extra)
-        return replace(plain, muon=base is not None)
+        return for_tuning(plain, own.contest) if base else plain
 
     if parts:
         share = steps if keep_out else max(round(_VALIDATION_SHARE * steps), 1)
