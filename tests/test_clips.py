@@ -272,3 +272,16 @@ def test_what_a_score_would_hide_is_said(cli, table, tmp_path):
     said = cli("evaluate", tmp_path / "zip").err
     assert "knows none of these labels" in said
     assert "leaves out the 3 clips" in said
+
+
+def test_python_trains_as_the_command_does(cli, table, tmp_path):
+    pytest.importorskip("torch", reason='needs the "train" extra')
+    options, steps = {"method": "tsgr", "steps": 2, "seed": 3, "validate_on": "p1"}, []
+    model = handcue.train(
+        table, tmp_path / "a", **options, on_step=lambda *own: steps.append(own[:2])
+    )
+    words = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    cli("train", table, "-o", tmp_path / "b", *words)
+    assert model.path.read_bytes() == (tmp_path / "b").read_bytes()
+    assert b'seed\\": 3' in model.path.read_bytes() and steps[-1] == (2, 2)
+    assert {row["person"] for row in model.validation.rows} == {"p1"}

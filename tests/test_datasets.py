@@ -1,6 +1,7 @@
 """Which recordings, labels and people a folder is taken to hold."""
 
 import shutil
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -8,10 +9,12 @@ from support import csv_text, write_contest
 
 import handcue
 from handcue.datasets import open_dataset
+from handcue.formats.hands.frames import ReadOptions
 from handcue.formats.labels.contests import CONTESTS
 from handcue.formats.labels.spans import parse_spans
 from handcue.hand.event import Span
 from handcue.hand.synthetic import perform
+from handcue.hand.trackers import TRACKERS
 
 TAKE = perform([None]).recording.select(slice(30))
 
@@ -123,3 +126,18 @@ def test_an_events_file_pairs_each_end_with_its_own_announcement():
 def test_more_bad_label_files(rows, cause):
     with pytest.raises(handcue.InputError, match=cause):
         parse_spans(rows.encode(), "x")
+
+
+@pytest.mark.parametrize("job", ["evaluate", "train", "cross_validate"])
+def test_pythons_jobs_pass_on_how_to_read_the_data(job, tmp_path, monkeypatch):
+    if job != "evaluate":
+        pytest.importorskip("torch", reason='needs the "train" extra')
+    function, opened = getattr(handcue, job), Mock(side_effect=InterruptedError)
+    monkeypatch.setattr(f"{function.__module__}.open_dataset", opened)
+    words = ["data", tmp_path / "m.onnx"][: 1 + (job == "train")]
+    with pytest.raises(InterruptedError):
+        function(*words, labels="mine.txt", tracker="leap", fps=50, hand="left")
+    split = "test" if job == "evaluate" else "training"
+    opened.assert_called_once_with(
+        "data", split, "mine.txt", ReadOptions(TRACKERS["leap"], 50, "left")
+    )

@@ -55,6 +55,12 @@ def test_two_hands_with_one_label_are_told_apart(text_of):
         assert_same(parse(text_of(relabelled(BOTH, "right", 1, 2)), tracker=CAMERA), BOTH)
 
 
+def test_of_two_hands_that_both_seem_right_the_less_sure_is_the_left():
+    flat = relabelled(replace(BOTH, joints=BOTH.joints * (1, 1, 0)), "right", 1)
+    with pytest.warns(InputWarning, match="name the wrong hand"):
+        assert list(parse(csv_text(flat), tracker=CAMERA).hand) == list(BOTH.hand)
+
+
 def test_hands_that_are_only_numbered_go_by_shape_even_when_the_numbers_swap():
     text = csv_text(replace(BOTH, hand=np.where(BOTH.times < 3, BOTH.hand, BOTH.hand[::-1])))
     assert_same(parse(text.replace("right", "0").replace("left", "1"), tracker=CAMERA), BOTH)

@@ -15,7 +15,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from support import CAMERA, csv_text, stream, with_both_hands
+from support import CAMERA, both_hands, csv_text, stream, with_both_hands
 from test_live import ask, client, play, started, websockets
 
 import handcue
@@ -245,6 +245,19 @@ def test_a_file_plays_from_where_it_is_asked_to_until_it_is_stopped(served):
         with pytest.raises(TimeoutError):
             link.recv(0.15)
         assert "needs a file" in ask(link, "seek", seconds=0)[-1]["message"]
+
+
+def test_the_studio_shows_each_labels_confidence_for_the_surer_hand(served):
+    both = both_hands(take("two"), take("two"))
+    both = replace(
+        both,
+        joints=np.where((both.hand == "right")[:, None, None], take(None).joints[0], both.joints),
+    )
+    with client(served(sources.replay(both, 1.2))) as studio:
+        ask(studio, "studio")
+        assert until(studio, "event")["hand"] == "left"
+        view = until(studio, "view")
+    assert (list(view["hands"]), view["confidences"]["two"] > 0.5) == (["left", "right"], True)
 
 
 def test_every_studio_sees_the_servers_own_source(served):
