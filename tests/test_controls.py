@@ -330,3 +330,45 @@ def test_a_press_ends_when_the_other_hand_shows_that_its_own_has_gone():
     events = [e for time in np.arange(0.5, 1.2, 0.1) for e in recognizer.update(None, time, "left")]
     assert [(e.hand, e.phase, e.end) for e in events] == [("right", "end", 14 / FPS)]
     assert recognizer.controls() is None
+
+
+def test_a_press_is_sure_and_lasts_from_its_first_frame_to_its_release():
+    take = take_of(held(OPEN), held(SHUT), held(OPEN), held(SHUT), hand="right")
+    press, release, again, flushed = handcue.detect(take, only="press")
+    assert astuple(press) == ("press", "start", "right", press.time, None, press.time, 1)
+    assert (release.start, release.end) == (press.time, release.time)
+    assert (flushed.start, flushed.end, flushed.time) == (again.time, 59 / FPS, 59 / FPS)
+    assert handcue.detect(take, only="two", pointing=True) == []
+
+
+def test_a_pair_ends_when_one_hand_is_lost_and_a_hand_may_be_named_in_capitals():
+    recognizer = handcue.Recognizer()
+    read(take_of(held(SHUT, 0.5, (0.1, 0), (0.1, 0))), recognizer)
+    read(take_of(held(SHUT * MIRROR), hand="left"), recognizer)
+    assert recognizer.controls("Both").scale == pytest.approx(1, abs=0.05)
+    assert recognizer.confidences("Left") == recognizer.confidences("left") != {}
+    recognizer.update(None, 0.7, "left")
+    recognizer.update(take_of(held(SHUT, 0.5, (0.1, 0), (0.1, 0))).joints[0], 0.7)
+    recognizer.update(None, 1, "left")
+    assert (recognizer.controls("Right").pressed, recognizer.controls("both")) == (True, None)
+
+
+@pytest.mark.parametrize(
+    ("label", "began", "passes"), [("two", 1.25, False), ("two", 1.35, True), ("wave", 0.5, True)]
+)
+def test_only_a_pose_that_began_about_when_it_woke_is_held_back(label, began, passes):
+    passed = EventFilter(select(load_model("default"), handcue.Gestures(), None, 0.5, "open_palm"))
+    assert passed.step(1, [handcue.Event("open_palm", "start", "left", 0, None, 1, 1)], {}) == []
+    event = handcue.Event(label, "start", "left", began, None, 2, 1)
+    assert passed.step(2, [event], {}) == [event] * passes
+
+
+@pytest.mark.parametrize(("label", "awake"), [("open_palm", True), ("fist", False)])
+def test_holding_the_waking_pose_keeps_it_awake_and_one_that_is_held_back_does_not(label, awake):
+    passed = EventFilter(select(load_model("default"), handcue.Gestures(), None, 0.5, "open_palm"))
+    hands = {"left": handcue.Controls((0, 0), 0, False, (0, 0), 0, False)}
+    phases = ("open_palm", "start"), ("open_palm", "end"), (label, "start")
+    passed.step(1, [handcue.Event(*own, "left", 0, None, 1, 1) for own in phases], hands)
+    for time in range(2, 13):
+        passed.step(time, [], hands)
+    assert passed.awake == awake

@@ -1,11 +1,13 @@
 """The rules that turn matches of taught gestures into starts and ends, on made-up matches."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from handcue.graph.builder import Graph
 from handcue.graph.settings import FOLLOWING_STATE, Taught
-from handcue.graph.taught import follow
+from handcue.graph.taught import bias_of, follow
 from handcue.hand.motion import MOTION_SHAPE, VELOCITY
 from handcue.network_file import open_session
 
@@ -29,21 +31,31 @@ STATE = {name: TAUGHT.state[name] for name in FOLLOWING_STATE}
 
 @pytest.fixture(scope="module")
 def decided():
+    return deciding(TAUGHT)
+
+
+@pytest.fixture(scope="module")
+def stirred_by_both():
+    return deciding(replace(TAUGHT, both=np.eye(4)[STIR]))
+
+
+def deciding(taught):
     """Takes rows of (tick, gesture, score), each a match that ends there, and `held` ones as
-    (first tick, last tick, gesture, score). Gives (tick, gesture, change, start, end)."""
+    (first tick, last tick, gesture, score). Gives (tick, gesture, change, start, end), or else
+    each tick's value of the output to `watch`. `other` is what the other hand says at each."""
     graph = Graph()
     shapes = STATE | {"matches": (4, 4), "motion": MOTION_SHAPE, "present": (1, 1)}
     given = {name: graph.input(name, shape) for name, shape in shapes.items()}
-    nobody = dict.fromkeys(("claim", "holds"), graph.constant([[0]]))
-    decision, _ = follow(
-        TAUGHT, given["matches"], graph.constant([[-THRESHOLD] * 4]), given, nobody
-    )
+    told = {name: graph.input(f"other_{name}", (1, 1)) for name in ("claim", "holds")}
+    decision, _ = follow(taught, given["matches"], graph.constant([[-THRESHOLD] * 4]), given, told)
     graph.output("report", decision.report * decision.gesture, (4, 4))
+    for name, size in (("claim", 1), ("confidences", 4)):
+        graph.output(name, getattr(decision, name), (1, size))
     for name, shape in STATE.items():
         graph.output(f"next_{name}", decision.state[f"next_{name}"], shape)
     session = open_session(graph.to_bytes())
 
-    def run(*made, held=(), speed=(0, 0, 0), gone_from=99):
+    def run(*made, held=(), speed=(0, 0, 0), gone_from=99, watch=None, **other):
         matches, motion = np.zeros((99, 4, 4), "f"), np.zeros(MOTION_SHAPE, "f")
         motion[VELOCITY] = speed
         for tick, gesture, score in made:
@@ -51,14 +63,18 @@ def decided():
         for first, last, gesture, score in held:
             matches[first : last + 1, :, gesture] = (THRESHOLD + score) / 4
         state, rows = {name: np.zeros(shape, "f") for name, shape in STATE.items()}, []
+        watched = []
         for tick, own in enumerate(matches):
             feed = {"matches": own, "motion": motion, "present": np.float32([[tick < gone_from]])}
-            report, *after = session.run(None, state | feed)
+            for name in told:
+                feed[f"other_{name}"] = np.float32([[np.resize(other.get(name, 0), 99)[tick]]])
+            report, claim, confidences, *after = session.run(None, state | feed)
+            watched.append({"report": report, "claim": claim[0, 0], "confidences": confidences[0]})
             state = dict(zip(STATE, after, strict=True))
             for gesture in np.flatnonzero(report[0]):
                 change, start, end, _ = report[:, gesture]
                 rows.append((tick, gesture, change, tick + start, tick + end))
-        return rows
+        return [own[watch] for own in watched] if watch else rows
 
     return run
 
@@ -124,3 +140,76 @@ def test_a_hand_that_goes_waits_for_no_rival(decided):
     stays, goes = (decided((20, STIR, 2), held=rival, gone_from=tick)[0] for tick in (99, 21))
     assert (stays[1], goes[:2]) == (STIR, (26, STIR))
     assert stays[0] > 38
+
+
+def confidence(score):
+    """A match fades a little between each of its four keyframes and the next."""
+    return pytest.approx(1 / (1 + np.exp(0.06 - score)), abs=1e-4)
+
+
+@pytest.mark.parametrize(("score", "tick"), [(2.45, 26), (2.55, 27)])
+def test_a_clear_gain_is_over_half_a_log_odd(decided, score, tick):
+    assert decided((20, STIR, 2), (21, LEFT, score))[0] == (tick, LEFT, 1, 12, 21)
+
+
+@pytest.mark.parametrize(
+    ("gesture", "score", "tick"), [(LEFT, 1.9, 26), (LEFT, 2.2, 44), (STIR, 2.2, 26)]
+)
+def test_only_another_gesture_that_promises_half_as_much_lengthens_the_wait(
+    decided, gesture, score, tick
+):
+    assert decided((20, STIR, 4), held=[(21 if gesture == STIR else 20, 60, gesture, score)])[0][
+        :2
+    ] == (tick, STIR)
+
+
+@pytest.mark.parametrize(
+    ("first", "speed", "bar"), [(2, 0, 1.94 * 1.1 - 0.52), (6, 0, 3.5 - 0.52), (6, 0.1, 3.5 - 1.04)]
+)
+def test_the_bar_is_set_by_the_last_match_and_falls_with_time_and_travel(
+    decided, first, speed, bar
+):
+    for margin in (-0.03, 0.03):
+        rows = decided((20, LEFT, first), (40, STIR, bar + 0.06 + margin), speed=(speed, 0, 0))
+        assert opened(rows) == [LEFT] + [STIR] * (margin > 0)
+
+
+def test_the_way_back_is_barred_for_thirty_ticks_from_the_announcement(decided):
+    assert [len(opened(decided((20, LEFT, 6), (tick, RIGHT, 6)))) for tick in (58, 59)] == [1, 2]
+
+
+def test_a_pose_keeps_the_confidence_of_its_best_match_while_it_is_held(decided):
+    held = [(10, 30, POSE, 2), (31, 60, POSE, -2.5)]
+    assert decided(held=held, watch="report")[64][3, POSE] == confidence(2)
+    confidences = decided(held=held, watch="confidences")
+    assert (confidences[13][POSE], confidences[60][POSE]) == (confidence(2), confidence(2))
+    assert max(confidences[60][STIR], confidences[62][POSE]) < 0.01
+
+
+def test_an_absence_ends_a_pose_and_leaves_nothing_open(decided):
+    assert decided(held=[(10, 39, POSE, 2)], gone_from=38)[1] == (41, POSE, -1, 4, 37)
+    assert decided((20, STIR, 2), gone_from=21) == [(26, STIR, 1, 11, 20)]
+
+
+def test_any_match_of_both_hands_beats_one_hands_and_is_no_surer_for_it(stirred_by_both):
+    for score, winner in ((0.5, STIR), (-0.5, LEFT)):
+        assert opened(stirred_by_both((20, STIR, score), (20, LEFT, 15))) == [winner]
+    assert stirred_by_both((20, STIR, 0.5), watch="report")[26][3, STIR] == confidence(0.5)
+
+
+def test_the_surer_hand_has_a_gesture_and_keeps_it_once_it_is_open(decided):
+    assert [opened(decided((20, STIR, 2), claim=claim)) for claim in (1.9, 2)] == [[STIR], []]
+    assert decided((20, STIR, 2), holds=1) == []
+    claims = decided((20, STIR, 2), watch="claim", claim=[0] * 27 + [2000] * 72)
+    assert claims[19:31] == pytest.approx([0] + [1.94] * 6 + [1001.94] * 4 + [0], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("side", "sensitivity", "expected"),
+    [((1, 0), (0.5, 0.5), [1, 2]), ((0, 1), (-1, 0.75), [4, 5]), ((1, 0), (0, -1), [-1, 0])],
+)
+def test_sensitivity_moves_each_of_a_hands_thresholds_alike(side, sensitivity, expected):
+    graph, taught = Graph(), replace(TAUGHT, bias=np.array([[1, 2], [3, 4]]))
+    graph.output("bias", bias_of(taught, graph.input("sensitivity", (2,))), (1, 2))
+    feed = {"side": np.float32([side]), "sensitivity": np.float32(sensitivity)}
+    assert open_session(graph.to_bytes()).run(None, feed)[0].tolist() == [expected]

@@ -4,6 +4,7 @@ import base64
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,15 @@ import pytest
 from onnx.reference import ReferenceEvaluator
 from specimens import STORED
 
-from handcue.gestures.model import BUNDLED
+import handcue
+from handcue.export import file as export_file
+from handcue.export import reference as references
+from handcue.gestures.model import BUNDLED, load_model
+from handcue.gestures.motion import clocked
+from handcue.gestures.selection import select
+from handcue.hand.handedness import rightness
+from handcue.hand.synthetic import perform
+from handcue.hand.trackers import TRACKERS, to_canonical
 
 ROOT = Path(__file__).parents[1]
 UNITY_OPERATORS = set((ROOT / "tests" / "unity_operators.txt").read_text().split("\n\n")[1].split())
@@ -112,3 +121,85 @@ def test_a_reference_covers_both_hands_and_a_camera(cli, tmp_path):
     assert {event["hand"] for frame in frames for event in frame["events"]} == {"left", "right"}
     assert any("width" in stream["tracker"] for stream in streams)
     assert any(frame["facing"] for frame in frames)
+
+
+@pytest.fixture(scope="module")
+def taught():
+    """Two stored gestures, and one from a tracker that no host knows."""
+    glove = handcue.read(STORED / "take-2.hands")
+    return handcue.Gestures.load(STORED / "taught-3.gestures").add("gloved", glove)
+
+
+def test_the_description_has_the_choices_the_taught_gestures_and_the_users_tracker(taught):
+    chosen = select(load_model("default"), taught, "clap,press", 0.3, "ring", True)
+    content = export_file.exported("mine", chosen, taught["gloved"][0].tracker)
+    about = json.loads(content.splitlines()[-1])
+    expected = {"model": "mine", "only": ["clap", "press"], "sensitivity": 0.3, "wake": "ring"}
+    expected |= {"pointing": True, "both": ["clap"], "built_in": 23, "taught_absent_ticks": 6}
+    assert {key: about[key] for key in expected} == expected
+    assert about["labels"]["left"][23:] == list(taught)
+    assert "ring" in about["poses"]
+    assert (about["tracker"], list(about["trackers"])) == ("glove", [*TRACKERS, "glove"])
+
+
+@pytest.fixture
+def planned(monkeypatch):
+    """A reference's recordings and options by the name of their stream, none of them replayed."""
+    monkeypatch.setattr(references, "replayed", lambda take, model, **rest: rest | {"take": take})
+
+    def run(gestures, *choices):
+        chosen = select(load_model("default"), gestures, *choices)
+        return {own.pop("name"): own for own in references.reference(chosen, gestures)["streams"]}
+
+    return run
+
+
+def test_a_reference_wakes_first_and_shows_each_taught_gesture_that_a_host_can_replay(
+    planned, taught
+):
+    streams = planned(taught, "ring,gloved,two", 0.3, "wave", True)
+    assert list(streams)[4:] == ["an example of ring"]
+    assert streams["an example of ring"].pop("take") is taught["ring"][0]
+    options = {"sensitivity": 0.3, "wake": "wave", "pointing": True, "controls": True}
+    assert streams["an example of ring"] == options | {
+        "only": ("ring", "gloved", "two"),
+        "gestures": taught,
+    }
+    events = handcue.detect(streams["one hand"]["take"])
+    assert [e.label for e in events if e.end] == ["wave", "two"] * 3 + ["ok"]
+    assert list(planned(taught, "clap", 0.5))[4:] == ["an example of clap"]
+
+
+def test_each_stream_of_a_reference_has_the_difficulty_that_its_name_promises(planned):
+    _, filmed, disturbed, two = (s["take"] for s in planned(handcue.Gestures(), None, 0.5).values())
+    assert (filmed.hands, filmed.tracker.mirrored) == (("left",), True)
+    assert 0 < np.median(filmed.joints[..., 0]) < 1
+    assert rightness(to_canonical(filmed.joints, filmed.tracker)) < -0.8
+    runs = clocked(disturbed, "right", 20, True)
+    assert [run.restart.name for run in runs] == [
+        "NEW_SPACE",
+        "BRIEF",
+        "LONG",
+        "BRIEF",
+        "NEW_SPACE",
+    ]
+    assert np.isnan(disturbed.between(1.01, 1.19).joints).all()
+    assert handcue.detect(disturbed)[-1].time == disturbed.times[-1]
+    assert two.times[0] > 1e9 and (np.diff(two.times) >= 0).all()
+    assert two.of_hand("left").times[-1] < two.times[-1] - 1
+
+
+def test_a_replay_is_plain_json_with_nothing_for_what_is_missing():
+    take = perform(["ok"], variety=0).recording.select(slice(60))
+    joints, facing = take.joints.copy(), np.tile((0.0, 0, -1), (60, 1))
+    joints[1, 0] = joints[2, 5] = facing[3, 0] = np.nan
+    take, model = replace(take, joints=joints, facing=facing), load_model("default")
+    replay = json.loads(json.dumps(references.replayed(take, model, True), allow_nan=False))
+    frames = replay["frames"]
+    assert [[n for n, f in enumerate(frames) if not f[key]] for key in ("joints", "facing")] == [
+        [1],
+        [3],
+    ]
+    assert (frames[-1]["controls"]["pressed"], frames[-1]["both"]) == (True, None)
+    assert [(event["label"], event["phase"]) for event in replay["flush"]] == [("ok", "end")]
+    assert "controls" not in references.replayed(take.select(slice(1)), model)["frames"][0]
