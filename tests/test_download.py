@@ -1,13 +1,16 @@
 import hashlib
 import re
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import platformdirs
 import pytest
 from support import write_contest
 
-from handcue import InputError
-from handcue.formats.download import fetch
+from handcue import InputError, InputWarning
+from handcue.formats.download import cache_folder, download, fetch
+from handcue.formats.labels.contests import CONTESTS
 
 
 @pytest.fixture
@@ -84,3 +87,25 @@ def test_a_file_with_a_known_checksum_must_match_it(site, tmp_path):
     site.fault = None
     fetch(url, path, sha256=sha256)
     assert path.exists()
+
+
+def test_labels_that_cannot_be_had_are_gone_without_and_progress_is_told(site, tmp_path):
+    (tmp_path / "site" / "a.txt").write_text("\n <html>Sign in</html>")
+    (tmp_path / "site" / "b.txt").write_text("1;OK;")
+    contest, told = replace(CONTESTS["shrec21"], site=site.command[-1] + "/"), []
+    with pytest.warns(InputWarning, match=r"\d/a\.txt: .*other than the data; going on"):
+        download(
+            replace(contest, files=("a.txt", "b.txt")),
+            tmp_path / "to",
+            None,
+            lambda *own: told.append(own),
+        )
+    assert [file.name for file in (tmp_path / "to").iterdir()] == ["b.txt"]
+    assert told[-1] == ("b.txt", 5, 5)
+    with pytest.raises(InputError, match="other than the data"):
+        fetch(f"{contest.site}b.txt", tmp_path / "model.task")
+
+
+def test_the_cache_is_the_users_own_unless_it_is_named(monkeypatch):
+    monkeypatch.setenv("HANDCUE_CACHE", "")
+    assert cache_folder("a") == platformdirs.user_cache_path("handcue") / "a"

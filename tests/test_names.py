@@ -1,11 +1,14 @@
 """What the names of columns and joints, and the spellings of times, are taken to mean."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from handcue import InputError
 from handcue.body import names as bones
 from handcue.formats import names
-from handcue.formats.times import parse_seconds, parse_times
+from handcue.formats.times import parse_seconds, parse_times, usable_clock
 
 
 @pytest.mark.parametrize(
@@ -116,3 +119,57 @@ def test_new_fingers_take_no_name_that_a_retargeter_would_confuse():
     taken = ["left_hand_index_1", "LeftIndexProximal"]
     assert bones.new_finger_names("LeftHand", "left", taken)[1][0] == "NewLeftIndexProximal"
     assert bones.new_finger_names("Actor_LeftWrist", "left", [])[4][2] == "Actor_LeftHandPinky3"
+
+
+@pytest.mark.parametrize(
+    ("meaning", "words"),
+    [
+        (1, "s sec secs seconds"),
+        (1e-3, "ms msec millis milliseconds"),
+        (1e-6, "us usec micros microseconds"),
+        (1e-9, "ns nanos nanoseconds"),
+        ("hand", "Side hand_side handLabel hand_type hand_name hand_idx HandNo"),
+        ("frame", "frame frame_id FrameIndex frame_number frame_num"),
+        ("joint", "name lm bone_name keypoint point_id landmark_index"),
+        (None, "frame_rate hand_score joints"),
+    ],
+)
+def test_each_word_for_a_unit_or_a_role(meaning, words):
+    assert {names.unit_of(word) or names.role_of(word) for word in words.split()} == {meaning}
+
+
+def test_each_word_that_marks_a_time_or_rules_one_out():
+    times = ["t", "ts", "elapsed", "seconds", "device_timestamp", "a_b_time", "date_time"]
+    others = [f"time_{word}" for word in ("diff", "since", "visible", "processing")] + ["", "t_x"]
+    assert names.time_names([*times[:3:-1], *times[:4], *others]) == times
+
+
+def test_each_word_that_is_filler_or_marks_no_place():
+    filler = "hand joint joints landmarks j p pt point kp keypoint pos position id bone mm"
+    assert {names.parse_joint(f"{word}_8_x").key for word in filler.split()} == {"8"}
+    assert names.parse_joint("index_btip").key == "indextip"
+    others = "rot rotation quat quaternion q orientation euler world vel velocity acc normal"
+    for word in f"{others} direction forward facing".split():
+        assert names.joint_columns(tuple(f"wrist_{word}_{axis}" for axis in "xyz")) == {}
+
+
+@pytest.mark.parametrize("name", ["wrist", "Wrist_x", "y_3"])
+def test_pandas_mark_on_a_repeated_name_is_the_other_hand(name):
+    assert names.parse_joint(f"{name}.1") == replace(names.parse_joint(name), group=".1")
+
+
+def test_only_a_hands_joint_must_have_every_axis():
+    header = "x0", "y0", "z0", "x1", "y1", "z1", "gaze_x", "gaze_y", "thumb"
+    assert names.joint_columns(header) == {"": {"0": [0, 1, 2], "1": [3, 4, 5]}}
+    with pytest.raises(InputError, match="'wrist_x' lacks"):
+        names.joint_columns((*header, "wrist_x", "wrist_y"))
+
+
+def test_the_clock_is_the_first_column_that_can_be_read():
+    samples = {"time": [], "t": ["soon"], "capture_time": ["1:00"]}
+    assert [usable_clock(samples, needed) for needed in (True, False)] == ["capture_time", None]
+
+
+@pytest.mark.parametrize(("first", "unit"), [(0.9e12, 1), (1.1e12, 1e-3), (3.9e15, 1e-6)])
+def test_unix_time_is_from_this_century(first, unit):
+    assert parse_times([first, 0], None, str)[0] == first * unit
