@@ -228,7 +228,7 @@ def test_labels_may_overhang_their_recording_and_our_own_format_comes_first(tmp_
             None,
             ["a/p1/1.csv", "a/p2/1.csv", "test/p1/1.csv"],
         ),
-        ("test/a/1.csv train/b/1.csv other/a/1.csv", None, ["a/1.csv"]),
+        ("test/a/1.csv train/a/2.csv other/a/1.csv", None, ["a/1.csv"]),
     ],
 )
 def test_when_a_folder_named_test_is_a_split(tmp_path, names, labels, streams):
