@@ -126,3 +126,87 @@ def test_a_hands_size_does_not_depend_on_which_way_it_lies_in_the_picture(aspect
     sideways = upright[:, [1, 0, 2]]
     hands = [(own / (1, aspect, 1) + 0.5, side) for own, side in ((upright, 1), (sideways, -1))]
     assert Identities().assign(hands, 0, aspect).keys() == {"left", "right"}
+
+
+PALM = np.zeros((21, 3))
+PALM[[5, 17], :2] = (1, 0), (0.5, 0.75**0.5)  # so its size is 1
+
+
+def last_named(*frames):
+    """Each frame is a time and its hands, as (x, size, vote). Gives the last one's x by name."""
+    identities = Identities()
+    for time, *hands in frames:
+        named = identities.assign([(PALM * s + (x, 0, 0), vote) for x, s, vote in hands], time)
+    return {side: joints[0, 0] for side, joints in named.items()}
+
+
+def standing(*hands, since=0, until=1):
+    return [(time, *hands) for time in np.arange(since, until, 0.1).tolist()]
+
+
+@pytest.mark.parametrize(("step", "same"), [(5.9, True), (6.1, False)])
+def test_a_hand_steps_six_palms_at_most(step, same):
+    frames = (0, (0, 2, 0)), (0.1, (2 * step, 2, -0.1))
+    assert last_named(*frames) == {"right" if same else "left": 2 * step}
+
+
+@pytest.mark.parametrize(("gap", "side"), [(0.39, "right"), (0.41, "left")])
+def test_a_hand_keeps_its_name_over_a_short_gap(gap, side):
+    assert last_named((0, (0, 1, 1)), (gap, (0, 1, -1))) == {side: 0}
+
+
+@pytest.mark.parametrize(("x", "side"), [(0.41, "right"), (0.39, "left")])
+def test_a_sure_label_decides_between_two_hands_that_are_about_as_near(x, side):
+    assert last_named((0, (0, 1, -1), (1, 1, 1)), (0.1, (x, 1, 1))) == {side: x}
+
+
+@pytest.mark.parametrize(("frames", "side"), [(10, "right"), (11, "left")])
+def test_a_name_gives_way_to_eleven_sure_labels(frames, side):
+    doubts = [(n / 30, (0, 1, -1)) for n in range(1, frames + 1)]
+    assert last_named((0, (0, 1, 1)), *doubts) == {side: 0}
+
+
+@pytest.mark.parametrize(
+    ("size", "vote", "expected"),
+    [
+        (1.29, -1, {"right": 0, "left": 50}),
+        (1.31, -1, {"left": 50}),
+        (1 / 1.29, -1, {"right": 0, "left": 50}),
+        (1 / 1.31, -1, {"right": 0}),
+        (1.14, 1, {"right": 0}),
+        (1.16, 1, {"right": 50}),
+    ],
+)
+def test_a_newcomers_size_and_label_say_whose_it_is(size, vote, expected):
+    assert last_named((0, (0, 1, 1)), *standing((0, 1, 1), (50, size, vote), since=0.1)) == expected
+
+
+@pytest.mark.parametrize(("step", "followed"), [(0.29, 0), (0.31, 50.31)])
+def test_jitter_is_no_movement(step, followed):
+    before = (0, (0, 1, 1)), (0.1, (0, 1, 1), (50, 1, 1))
+    after = standing((0, 1, 1), (50 + step, 1, 1), since=0.2)
+    assert last_named(*before, *after) == {"right": followed}
+
+
+@pytest.mark.parametrize(
+    ("size", "step", "until", "followed"),
+    [(1.95, 2, 1, 1), (2.05, 2, 1, 52), (2.05, 0, 2, 1), (2.05, 0, 3, 50)],
+)
+def test_for_two_seconds_a_user_gives_way_only_to_a_moving_hand_of_twice_the_size(
+    size, step, until, followed
+):
+    before = (0, (0, 1, 1)), (0.1, (1, 1, 1), (50, size, 1))
+    after = standing((1, 1, 1), (50 + step, size, 1), since=0.2, until=until)
+    assert last_named(*before, *after) == {"right": followed}
+
+
+def test_the_nearest_of_hands_that_come_together_is_the_users():
+    assert last_named((0, (0, 1, 1), (50, 2, 1), (99, 1.5, 1))) == {"right": 50}
+
+
+def test_a_hands_size_follows_it_as_it_comes_nearer():
+    nearer = standing((0, 2, 1), since=0.1, until=4)
+    assert last_named((0, (0, 1, 1)), *nearer, (4, (0, 2, 1), (50, 2, -1))) == {
+        "right": 0,
+        "left": 50,
+    }

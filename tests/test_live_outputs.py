@@ -11,14 +11,17 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from enum import Enum
+from pathlib import Path
 from types import SimpleNamespace
-from unittest.mock import Mock
+from unittest.mock import MagicMock, Mock
 
 import pytest
+from support import CAMERA, csv_text
 from test_live import ask, client, play
 from websockets import ConnectionClosed
 
 import handcue
+from handcue.cli import build_parser
 from handcue.hand.synthetic import perform
 
 OscMessage = pytest.importorskip("pythonosc.osc_message").OscMessage
@@ -178,7 +181,7 @@ def started_with(cli, monkeypatch, tmp_path):
     monkeypatch.setattr("handcue.cli.live.require_extra", Mock())
 
     def start(*words):
-        made = SimpleNamespace(browser=Mock())
+        made = SimpleNamespace(browser=Mock(), desktop=desktop)
 
         async def serve(hub, access, port, source, ready, say):
             vars(made).update(
@@ -190,7 +193,8 @@ def started_with(cli, monkeypatch, tmp_path):
         monkeypatch.setattr("webbrowser.open", made.browser)
         monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
         with ThreadPoolExecutor() as pool:  # Playwright may have left a loop in this thread
-            pool.submit(cli, "live", "--gestures", tmp_path / "a.gestures", *words).result()
+            words = "live", "--gestures", tmp_path / "a.gestures", *words
+            made.printed = pool.submit(cli, *words).result()
         return made
 
     return start
@@ -245,3 +249,125 @@ def test_the_mouse_stays_with_one_hand_until_another_steers(monkeypatch):
     assert (moved("left", 0.4, True), pointer.position[1]) == (30, 57)
     mouse(1, "right", None, True)
     assert moved("left", 0.5) == 50
+
+
+@pytest.mark.parametrize(
+    ("words", "opens"),
+    [
+        ("--demo", True),
+        ("--key ok=a", True),
+        ("--demo --key ok=a", False),
+        ("--demo --print", False),
+    ],
+)
+def test_the_studio_never_takes_the_focus_from_what_a_source_drives(started_with, words, opens):
+    assert started_with(*words.split()).browser.called == opens
+
+
+def test_the_addresses_are_printed_apart_from_the_events(started_with, tmp_path):
+    addresses = "studio: http://address/\nevents: ws://address/ws\n"
+    kept = f"taught gestures: 0, kept in {tmp_path / 'a.gestures'}\n"
+    assert started_with().printed == (addresses, kept)
+    woken = "nothing fires until it is woken by two\n"
+    assert started_with("--print", "--wake", "two").printed == ("", addresses + kept + woken)
+
+
+def test_a_token_that_is_given_overrules_the_environments(started_with, monkeypatch):
+    monkeypatch.setenv("HANDCUE_TOKEN", "from-outside")
+    made = started_with("--token", "open-sesame", "--host", "localhost", "--port", 65535)
+    assert (made.access.token, made.access.host, made.port) == ("open-sesame", "localhost", 65535)
+
+
+@pytest.mark.parametrize(("words", "index"), [("--camera", 0), ("--camera 2", 2)])
+def test_the_camera_and_its_model_are_those_named(started_with, monkeypatch, words, index):
+    async def camera(*args):
+        yield args
+
+    monkeypatch.setattr("handcue.live.sources.camera", camera)
+    made = started_with("--hand-model", model := Path(__file__), *words.split())
+    assert (made.frame, made.hub.hand_model) == ((index, model), model)
+
+
+def test_a_replay_is_read_with_the_input_options(started_with, tmp_path):
+    (path := tmp_path / "a.csv").write_text(csv_text(perform([None], CAMERA).recording))
+    made = started_with("--replay", path, "--image-size", "1280x720", "--mirrored")
+    assert made.frame[0] == CAMERA
+
+
+def test_only_the_outputs_that_were_asked_for_are_made(started_with, monkeypatch):
+    monkeypatch.setattr("handcue.live.osc.OscOut", osc := Mock())
+    made = started_with("--osc", "[::1]:9000", "--osc", "9001", "--key", " ok = ctrl+= ")
+    assert [call.args for call in osc.call_args_list] == [("::1", 9000), ("127.0.0.1", 9001)]
+    made.desktop.Keys.assert_called_once_with([("ok", "ctrl+=")])
+    assert (made.hub.outputs[2:], made.hub.control_outputs) == ([made.desktop.Keys()], [])
+    hub = started_with("--mouse").hub
+    assert (hub.outputs, hub.control_outputs) == ([], [made.desktop.Mouse()])
+
+
+@pytest.mark.parametrize(
+    "words", ["--key ok", "--key =a", "--osc here", "--osc :65536", "--port -1", "--demo --camera"]
+)
+def test_a_malformed_option_is_refused(words):
+    with pytest.raises(SystemExit, match="2"):
+        build_parser().parse_args(["live", *words.split()])
+
+
+def test_a_gesture_file_that_could_not_be_saved_is_refused_at_once(started_with, tmp_path):
+    with pytest.raises(AssertionError, match="its folder does not exist"):
+        started_with("--gestures", tmp_path / "gone" / "a.gestures")
+
+
+def test_an_osc_receiver_that_is_away_stops_nothing_and_a_bad_name_is_told(monkeypatch):
+    from handcue.live import osc
+
+    send = Mock(side_effect=ConnectionRefusedError)
+    monkeypatch.setattr(osc, "SimpleUDPClient", Mock(return_value=Mock(send_message=send)))
+    osc.OscOut("127.0.0.1", 9000)(handcue.Event("ok", "end", "left", -2, 0, 1, 1))
+    send.assert_called_once_with("/handcue/end", ["ok", "left", 1, 2])
+    monkeypatch.setattr(socket, "getaddrinfo", Mock(side_effect=socket.gaierror("unknown")))
+    with pytest.raises(handcue.InputError, match="--osc here:9000: unknown"):
+        osc.OscOut("here", 9000)
+
+
+@pytest.fixture
+def desktop(monkeypatch):
+    pynput = MagicMock(**{"keyboard.Key": Enum("Key", "esc enter ctrl shift page_up")})
+    pynput.keyboard.KeyCode.from_vk = int
+    screen = SimpleNamespace(x=0, y=0, width=101, height=51, is_primary=None)
+    monkeypatch.setitem(sys.modules, "pynput", pynput)
+    monkeypatch.setitem(sys.modules, "screeninfo", Mock(get_monitors=lambda: [screen]))
+    return SimpleNamespace(**runpy.run_module("handcue.live.desktop"))
+
+
+@pytest.mark.parametrize(
+    ("platform", "keys", "expected"),
+    [
+        ("linux", "Ctrl + shift+S", ["ctrl", "shift", ord("s")]),
+        ("darwin", "ctrl+s", ["ctrl", "s"]),
+        ("linux", "é+/+plus", ["é", "/", "+"]),
+        ("linux", "escape+return+PageUp+page_up", ["esc", "enter", "page_up", "page_up"]),
+    ],
+)
+def test_a_gestures_start_taps_its_last_key_while_the_others_are_held(
+    desktop, monkeypatch, platform, keys, expected
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", platform)
+        press = desktop.Keys([("ok", keys)])
+    for label, phase in (("ok", "end"), ("two", "start"), ("ok", "start")):
+        press(handcue.Event(label, phase, "left", 0, None, 1, 1))
+    (_, held, _), (_, tapped, _) = desktop.keyboard.Controller().method_calls
+    assert [getattr(key, "name", key) for key in (*held, *tapped)] == expected
+
+
+def test_the_button_follows_one_persons_press_and_is_let_go_in_sleep(desktop):
+    mouse, pointer = desktop.Mouse(), desktop.mouse.Controller()
+    pressing = handcue.Controls((0.256, 0.5), 1, True, (0, 0), 0, True)
+    mouse(1, "both", handcue.PairControls(1, (0, 0), 0), True)
+    for _ in range(2):
+        mouse(1, "left", pressing, True)
+        mouse(2, "left", None, True)
+    assert ([call[0] for call in pointer.method_calls], pointer.position) == (["press"], (26, 25))
+    mouse(1, "left", pressing, False)
+    left = (desktop.mouse.Button.left,)
+    assert [call[:2] for call in pointer.method_calls] == [("press", left), ("release", left)]

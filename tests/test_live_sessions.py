@@ -23,7 +23,7 @@ from handcue.hand.synthetic import perform
 from handcue.live import sources
 from handcue.live.access import AccessPolicy
 from handcue.live.hub import Hub
-from handcue.live.server import serve
+from handcue.live.server import _pages, serve
 
 
 def take(*labels, tracker="webxr"):
@@ -327,3 +327,37 @@ def test_only_the_studios_files_are_served_and_they_may_load_nothing_foreign(ser
     assert "frame-ancestors 'none'" in page.headers["Content-Security-Policy"]
     assert page.headers["Referrer-Policy"] == "no-referrer"
     assert get("/../hub.py").status == get("/hub.py").status == 404
+
+
+def test_each_file_is_served_whole_with_its_type(served):
+    address = served().address
+    kinds = {".css": "text/css", ".js": "text/javascript", ".json": "application/json"}
+    for name in ("gallery.json", *(name for name in _pages() if name != "index.html")):
+        with contextlib.closing(HTTPConnection(address)) as connection:
+            connection.request("GET", f"/{name}")
+            answer = connection.getresponse()
+            content = answer.read()
+        assert answer.headers.get_content_type() == kinds[name[name.index(".") :]]
+        assert answer.headers["X-Content-Type-Options"] == "nosniff"
+        assert content == _pages().get(name) or "<svg" in json.loads(content)["ok"]["svg"]
+
+
+def test_a_port_in_use_is_named(served):
+    server = served()
+    host, port = server.address.split(":")
+    second = serve(server.hub, AccessPolicy(host, None, ()), int(port), None, print, print)
+    with ThreadPoolExecutor() as pool, pytest.raises(handcue.InputError, match="another --port"):
+        pool.submit(asyncio.run, asyncio.wait_for(second, 20)).result()
+
+
+def test_a_gesture_of_the_servers_own_source_is_ended_when_the_source_ends(tmp_path):
+    async def source():
+        held = take("ok").between(0, 1.8)
+        for joints, time in zip(held.joints, held.times, strict=True):
+            yield held.tracker, time, {"right": joints}
+
+    hub, access = Hub("default", tmp_path / "a.gestures"), AccessPolicy("127.0.0.1", None, ())
+    hub.outputs.append((events := []).append)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(asyncio.run, serve(hub, access, 0, source(), print, print)).result()
+    assert [(event.label, event.phase) for event in events] == [("ok", "start"), ("ok", "end")]
