@@ -127,6 +127,8 @@ NUMBERS = [row.split(",", 2)[2] for row in ROWS]
         CSV.replace(",", "   "),
         CSV.replace("-", "\N{MINUS SIGN}"),
         "# " + CSV,
+        "#" * 80 + "\n" + CSV,
+        '# camera {"fps": 30}\n' + CSV,
         "\n".join([HEADER, *ROWS[:5], "# the lamp fell", HEADER, *ROWS[5:]]),
         "\n".join(
             [
@@ -157,7 +159,7 @@ NUMBERS = [row.split(",", 2)[2] for row in ROWS]
         long_text(TAKE) + "0.0,pose,30,1,1,1\n",
         long_text(TAKE, [f"{n}.0" for n in range(25)]),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_more_ways_to_save_the_same_frames(text):
     assert_same(parse(text), TAKE)

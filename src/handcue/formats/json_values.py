@@ -9,12 +9,12 @@ from handcue.errors import InputError
 from handcue.formats.text import MAX_WHOLE_BYTES
 
 _BETWEEN_VALUES = re.compile(r"(?:[\s,\x1e\ufeff]+|(?:#|//).*)*")
+# Possessive, so that a brace in a comment begins nothing, and a row of # takes no time.
+_JSON_START = re.compile(r"(?:[\s\ufeff]|(?:#|//).*)*+(?:\{|\[\s*[\[\]{])")
 
 
 def looks_like_json(text: str) -> bool:
-    return (
-        re.match(r"\s*(?:[\x1e\ufeff]|(?:#|//).*\s*)*(?:\{|\[\s*[\[\]{])", text[:4096]) is not None
-    )
+    return _JSON_START.match(text[:4096]) is not None
 
 
 def json_values(blocks: Iterator[tuple[int, str]]) -> Iterator[tuple[int, Any]]:
