@@ -42,8 +42,8 @@ def write_preview(path: Path, made: Body, original: Body) -> None:
     else:
         with av.open(content, "w", "mp4") as movie:
             movie.metadata["comment"] = PREVIEW_MARK
-            stream = movie.add_stream("h264", fps, {"preset": "veryfast"})
-            stream.width, stream.height = first.size
+            size = {"width": first.width, "height": first.height}
+            stream = movie.add_stream("h264", fps, {"preset": "veryfast"}, **size)
             for picture in itertools.chain([first], pictures):
                 movie.mux(stream.encode(av.VideoFrame.from_image(picture)))
             movie.mux(stream.encode())
