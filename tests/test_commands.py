@@ -178,6 +178,7 @@ def test_the_table_and_the_contests_lines_hold_the_events_figures(cli, tmp_path)
 def test_input_options_reach_the_reader(cli, tmp_path):
     (source := tmp_path / "a.csv").write_text(csv_text(perform(["ok"], CAMERA).recording))
     words = "convert", source, "-o", tmp_path / "a.hands", "--image-size", "1280 X 720"
+    assert "right hand" in cli(*words, "--hand", "right").err  # though its shape says left
     said = cli(*words, "--fps", 60, "--hand", "Left").err
     assert re.search("mediapipe 1280x720 unmirrored, left hand, .* at 60 fps", said)
     assert (

@@ -69,6 +69,10 @@ def test_an_array_may_hold_both_hands(tmp_path):
     np.save(tmp_path / "a.npy", np.stack([0 * take.joints, take.joints], 1))
     found = handcue.read(tmp_path / "a.npy", CAMERA, fps=30, hand="right")
     np.testing.assert_allclose(found.joints, take.joints)
+    flat = take.joints * (1, 1, 0)  # whose shape cannot tell the hand
+    np.save(tmp_path / "a.npy", np.stack([flat + (0.3, 0, 0), flat], 1))
+    found = handcue.read(tmp_path / "a.npy", CAMERA, fps=30)
+    np.testing.assert_allclose(found.of_hand("right").joints, flat)
 
 
 def test_a_live_frame_may_be_flat_named_or_without_depth():

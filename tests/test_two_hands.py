@@ -98,3 +98,17 @@ def test_a_still_hand_well_to_the_side_rests():
     still = moving.joints[[len(moving) // 2] * len(moving)]
     aside = replace(moving, joints=still + (0.25, 0, 0))
     assert not handcue.Gestures({"x": both_hands(moving, aside)}).is_two_handed("x")
+
+
+@pytest.mark.parametrize("higher", [0.06, -0.06])
+def test_which_of_two_different_hands_is_higher_matters(higher):
+    right, left = one_hand("two"), one_hand("ok")
+    frames = slice(min(len(right), len(left)))
+    right, left = right.select(frames), left.select(frames)
+
+    def placed(rise):
+        return both_hands(right, replace(left, joints=left.joints + (-0.1, rise, 0)))
+
+    taught = handcue.Gestures({"x": placed(higher), "y": placed(-higher)})
+    assert list(map(taught.is_two_handed, taught)) == [True, True]
+    assert started(handcue.detect(placed(higher), gestures=taught, only="x,y")) == ["x"]
