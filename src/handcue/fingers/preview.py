@@ -42,8 +42,8 @@ def write_preview(path: Path, made: Body, original: Body) -> None:
     else:
         with av.open(content, "w", "mp4") as movie:
             movie.metadata["comment"] = PREVIEW_MARK
-            size = {"width": first.width, "height": first.height}
-            stream = movie.add_stream("h264", fps, {"preset": "veryfast"}, **size)
+            stream = movie.add_stream("h264", fps, {"preset": "veryfast"})
+            stream.cctx.width, stream.cctx.height = first.size
             for picture in itertools.chain([first], pictures):
                 movie.mux(stream.encode(av.VideoFrame.from_image(picture)))
             movie.mux(stream.encode())
