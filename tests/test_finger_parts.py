@@ -25,6 +25,7 @@ from handcue.fingers.model import FingerInfo, load_finger_model
 from handcue.fingers.style import Style
 from handcue.formats.bodies.landmarks import Landmarks
 from handcue.hand.angles import shape_of
+from handcue.scoring.filmed_fingers import measures
 
 NAN = np.nan
 BODY = np.array(
@@ -416,3 +417,17 @@ def test_the_new_wrists_of_a_loop_end_as_they_began():
     palms = track_of(fingers.add(puppet(arms(), 9, LeftForeArm=swing), wrists=True)).palms
     assert_allclose(palms[0], palms[-1], atol=1e-4)
     assert np.isfinite(palms).all()
+
+
+def test_filmed_errors_are_scaled_by_the_shoulders_width_in_the_picture():
+    arrays = landmarks(1)
+    body = arrays["body"].copy()
+    body[:, 0, 2] += 0.1
+    tracks = (
+        Landmarks(arrays["time"], own, arrays["hands"], handcue.MediaPipe(1920, 1080)).track()
+        for own in (arrays["body"], body)
+    )
+    flat, deep = (measures([own], [own.hands()])["palm_mm"] for own in map(BodyFeatures, tracks))
+    np.testing.assert_allclose(flat, deep, atol=0.01)
+    bones = np.diff(flat[0, 0, 8:12], axis=0, prepend=0)
+    assert np.linalg.norm(bones, axis=1).sum() == pytest.approx(300 * 18 / 34, rel=0.02)
