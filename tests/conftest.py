@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import web
 from hypothesis import settings
@@ -94,6 +95,20 @@ def site(tmp_path_factory):
     if not shutil.which("chromium"):
         pytest.skip("needs chromium on the PATH")
     return web.make_site(tmp_path_factory.mktemp("web") / "site")
+
+
+@pytest.fixture
+def opened(tmp_path):
+    """Takes the text of a BVH file, or the arrays of an archive."""
+
+    def read(content, **options):
+        if isinstance(content, dict):
+            np.savez(path := tmp_path / "in.npz", **content)
+        else:
+            (path := tmp_path / "in.bvh").write_bytes(content.encode())
+        return fingers.read(path, **options)
+
+    return read
 
 
 @pytest.fixture

@@ -1,8 +1,10 @@
 """Synthetic files and streams for the tests."""
 
+import asyncio
 import json
 import re
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -23,15 +25,44 @@ def started(events):
     return [event.label for event in events if event.phase == "start"]
 
 
-def stream(recording, **options):
-    recognizer = handcue.Recognizer(tracker=recording.tracker, **options)
+def left_handed(take, width=0):
+    """In a mirror. A camera's picture has a `width` of 1."""
+    return replace(take, joints=take.joints * (-1, 1, 1) + (width, 0, 0), hand="left")
+
+
+def fed(recognizer, recording):
     events = []
     for row in range(len(recording)):
         facing = None if recording.facing is None else recording.facing[row]
         events += recognizer.update(
             recording.joints[row], recording.times[row], recording.hand[row], facing
         )
-    return events + recognizer.flush()
+    return events
+
+
+def stream(recording, **options):
+    recognizer = handcue.Recognizer(tracker=recording.tracker, **options)
+    return fed(recognizer, recording) + recognizer.flush()
+
+
+def export_description(content):
+    return json.loads(content.splitlines()[-1])
+
+
+def in_thread(function, *args):
+    with ThreadPoolExecutor() as pool:  # Playwright may have left a loop in this thread
+        return pool.submit(function, *args).result()
+
+
+def awaited(coroutine):
+    return in_thread(asyncio.run, coroutine)
+
+
+def first_frames(count, source):
+    async def frames():
+        return [await anext(source) for _ in range(count)]
+
+    return awaited(asyncio.wait_for(frames(), 20))
 
 
 def assert_same_events(first, second):

@@ -22,20 +22,6 @@ TEXT = bvh_text(seconds=1)
 
 
 @pytest.fixture
-def opened(tmp_path):
-    """Takes the text of a BVH file, or the arrays of an archive."""
-
-    def read(content, **options):
-        if isinstance(content, dict):
-            np.savez(path := tmp_path / "in.npz", **content)
-        else:
-            (path := tmp_path / "in.bvh").write_bytes(content.encode())
-        return fingers.read(path, **options)
-
-    return read
-
-
-@pytest.fixture
 def written(tmp_path):
     def write(body):
         fingers.write(body, tmp_path / "out.npz")

@@ -51,11 +51,6 @@ def text_of(body):
     return b"".join(body.encode(Path("a.bvh"))).decode()
 
 
-def opened(folder, arrays, **options):
-    np.savez(folder / "in.npz", **arrays)
-    return fingers.read(folder / "in.npz", **options)
-
-
 def rewritten(folder, body, name="out.npz"):
     fingers.write(body, folder / name)
     return fingers.read(folder / name)
@@ -156,7 +151,7 @@ def test_times_may_reach_their_limits():
 
 
 @pytest.mark.parametrize("key", ["frame_rate", "framerate"])
-def test_smpl_hands_are_read_from_each_layout(tmp_path, key):
+def test_smpl_hands_are_read_from_each_layout(opened, tmp_path, key):
     poses = np.random.default_rng(0).normal(size=(2, 156))
     root, body, left, right = np.split(poses, [3, 66, 111], 1)
     extra = np.ones((2, 9))
@@ -167,12 +162,12 @@ def test_smpl_hands_are_read_from_each_layout(tmp_path, key):
         {"root_orient": root, "pose_body": body, "pose_hand": poses[:, 66:]},
         parts | {"left_hand_pose": left, "right_hand_pose": right},
     ):
-        smpl = opened(tmp_path, arrays | {key: 50})
+        smpl = opened(arrays | {key: 50})
         assert_allclose(smpl.poses.reshape(2, -1), poses, atol=1e-6)
         assert_allclose(rewritten(tmp_path, smpl).poses, smpl.poses)
     assert smpl.times[1] == 0.02
     assert not track_of(smpl).hinged
-    assert not opened(tmp_path, {"poses": np.ones((2, 72))}, fps=30).poses[:, 22:].any()
+    assert not opened({"poses": np.ones((2, 72))}, fps=30).poses[:, 22:].any()
 
 
 @pytest.mark.parametrize(
@@ -182,16 +177,18 @@ def test_smpl_hands_are_read_from_each_layout(tmp_path, key):
         ({"root_orient": np.zeros((3, 3)), "pose_body": np.zeros((2, 63))}, "different numbers"),
     ],
 )
-def test_bad_smpl_names_its_fault(tmp_path, arrays, cause):
+def test_bad_smpl_names_its_fault(opened, arrays, cause):
     with pytest.raises(InputError, match=cause):
-        opened(tmp_path, arrays, fps=30)
+        opened(arrays, fps=30)
 
 
-def test_every_member_that_holds_smpls_hands_is_updated_and_a_gap_in_them_is_allowed(tmp_path):
+def test_every_member_that_holds_smpls_hands_is_updated_and_a_gap_in_them_is_allowed(
+    opened, tmp_path
+):
     poses = smpl_poses(156, 2)
     poses[0, 70] = NAN
     arrays = {"poses": poses, "pose_hand": poses[:, 66:], "left_hand_pose": poses[:, 66:111]}
-    body = opened(tmp_path, arrays | {"fps": 30, "surface_model_type": "smplx"})
+    body = opened(arrays | {"fps": 30, "surface_model_type": "smplx"})
     fingers.write(body.with_rotations({22: turn(90, 0, 0)[None]}, [1]), tmp_path / "out.npz")
     with np.load(tmp_path / "out.npz") as made:
         for key in ("pose_hand", "left_hand_pose"):
@@ -199,9 +196,9 @@ def test_every_member_that_holds_smpls_hands_is_updated_and_a_gap_in_them_is_all
         assert made["surface_model_type"] == "smplx"
 
 
-def test_smpl_as_bvh_is_a_person_in_centimetres_with_palms_down(tmp_path):
+def test_smpl_as_bvh_is_a_person_in_centimetres_with_palms_down(opened, tmp_path):
     arrays = {"poses": np.zeros((2, 72)), "transl": [(1, 2, 3), (NAN, 0, 0)], "fps": 30}
-    body = rewritten(tmp_path, opened(tmp_path, arrays), "out.BVH")
+    body = rewritten(tmp_path, opened(arrays), "out.BVH")
     assert_allclose(body.rows.values[:, :3], [(100, 200, 300), (0, 0, 0)])
     pose, index = Pose(body, None), {joint.name: n for n, joint in enumerate(body.joints)}
     places = {"head": (0, 62, -1), "right_foot": (-11, -93, 7), "left_wrist": (67, 39, -5)}
@@ -210,43 +207,43 @@ def test_smpl_as_bvh_is_a_person_in_centimetres_with_palms_down(tmp_path):
     assert_allclose(body.joints[index["right_middle3"]].end, (-19.5 * 22 / 189, 0, 0), atol=1e-5)
 
 
-def test_a_rig_of_quaternions_keeps_its_rests_and_refuses_bad_joints(tmp_path):
+def test_a_rig_of_quaternions_keeps_its_rests_and_refuses_bad_joints(opened, tmp_path):
     arrays = {"joint_names": ["a", "b"], "parents": [-1, 0], "offsets": np.ones((2, 3)), "fps": 30}
     arrays["quats_xyzw"] = np.tile([0, 0, 1.0, 1], (1, 2, 1))
-    body = opened(tmp_path, arrays | {"rest_quats_xyzw": [(NAN,) * 4, (0, 0, 1, 1)]})
+    body = opened(arrays | {"rest_quats_xyzw": [(NAN,) * 4, (0, 0, 1, 1)]})
     again = rewritten(tmp_path, body.with_fingers(1, [[Joint("c", -1, np.ones(3))]]))
     assert_allclose([j.rest for j in again.joints], [turn(0, 0, n) for n in (0, 90, 0)], atol=1e-6)
     assert [again.channels(n).any() for n in range(3)] == [True, False, False]
     assert again.xyzw[0, 2].tolist() == [0, 0, 0, 1]
-    assert opened(tmp_path, arrays, mapping={"pelvis": "b"}).mapping == {"pelvis": "b"}
+    assert opened(arrays, mapping={"pelvis": "b"}).mapping == {"pelvis": "b"}
     for change, cause in (
         ({"parents": [-1, 1]}, "after its parent"),
         ({"parents": [-2, 0]}, "after its parent"),
         ({"offsets": [(0, 0, 0), (0, NAN, 0)]}, "not all numbers"),
     ):
         with pytest.raises(InputError, match=cause):
-            opened(tmp_path, arrays | change)
+            opened(arrays | change)
 
 
-def test_landmarks_remember_their_camera_unless_another_is_given(tmp_path):
+def test_landmarks_remember_their_camera_unless_another_is_given(opened, tmp_path):
     body = rewritten(tmp_path, Landmarks(*landmarks(0.1).values(), MediaPipe(640, 480, True)))
     assert body.camera == MediaPipe(640, 480, True)
     assert fingers.read(tmp_path / "out.npz", CAMERA).camera == CAMERA
     with np.load(tmp_path / "out.npz") as arrays, pytest.raises(InputError, match="version 2"):
-        opened(tmp_path, dict(arrays) | {"handcue_version": 2})
+        opened(dict(arrays) | {"handcue_version": 2})
 
 
-def test_some_landmarks_may_stray_and_one_bad_number_loses_a_point_or_a_hand(tmp_path):
+def test_some_landmarks_may_stray_and_one_bad_number_loses_a_point_or_a_hand(opened):
     arrays = landmarks(0.1)
     arrays["body"][:, 6:, :2], arrays["body"][:, 2:6, 0], arrays["body"][..., 2] = 9, 4.5, 9
     arrays["body"][0, 2, 2] = arrays["hands"][0, 0, 20, 2] = NAN
     arrays["hands"][1, 1], arrays["body"][1, 3, 0] = (0.1, 0.2, 0.3), 0
-    track = opened(tmp_path, arrays, camera=CAMERA).track()
+    track = opened(arrays, camera=CAMERA).track()
     assert np.argwhere(np.isnan(track.body[..., 0])).tolist() == [[0, 2]]
     assert np.argwhere(np.isnan(track.hands[..., 0, 0])).tolist() == [[0, 0], [1, 1]]
     arrays["body"][:, 5, 0] = -5.5
     with pytest.raises(InputError, match="pixels"):
-        opened(tmp_path, arrays, camera=CAMERA)
+        opened(arrays, camera=CAMERA)
 
 
 def test_windows_carry_their_images_and_too_few_serve_twice(tmp_path):

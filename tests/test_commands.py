@@ -3,7 +3,7 @@ import re
 from dataclasses import asdict, replace
 
 import pytest
-from support import CAMERA, LABELS, SCRIPT, csv_text, write_contest
+from support import CAMERA, LABELS, SCRIPT, csv_text, export_description, write_contest
 
 import handcue
 from handcue.cli import demo
@@ -150,7 +150,7 @@ def test_each_option_reaches_detect_evaluate_and_export(cli, tmp_path, words, op
     scores = json.loads(cli("evaluate", tmp_path, "--json", *words).out)
     assert (scores["f1"], scores["frame_jaccard"]) == pytest.approx((1, 1), abs=1e-5)
     cli("export", "-o", app := tmp_path / "app.onnx", *words)
-    about = json.loads(app.read_bytes().splitlines()[-1])
+    about = export_description(app.read_bytes())
     assert (about | {"only": about["only"][0]}).items() >= options.items()
 
 
@@ -232,7 +232,7 @@ def test_teach_takes_each_stretch_as_an_example_and_adds_to_the_file(cli, take):
 
 def test_an_export_takes_a_tracker_and_evaluate_several_models(cli, take):
     cli("export", "-o", app := take.with_name("app.onnx"), "--tracker", "leap")
-    assert json.loads(app.read_bytes().splitlines()[-1])["tracker"] == "leap"
+    assert export_description(app.read_bytes())["tracker"] == "leap"
     words = "--model", "default", "--model", "open", "--protocol", "shrec21", "--json"
     results = json.loads(cli("evaluate", take.parent, *words).out)
     assert [own["protocol"] for own in results.values()] == ["shrec21"] * 2

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from support import CAMERA, assert_same_events, started, stream
+from support import CAMERA, assert_same_events, left_handed, started, stream
 
 import handcue
 from handcue import Recognizer, Recording, detect
@@ -133,7 +133,7 @@ def test_a_wall_clock_works_as_well_as_one_from_zero(kind):
 
 def test_the_left_hand_makes_the_mirror_image(kind):
     take = acted().recording
-    events = spotted(kind, replace(take, joints=take.joints * (-1, 1, 1), hand="left"))
+    events = spotted(kind, left_handed(take))
     assert started(events) == list(map(mirrored_label, kind.labels))
     assert {event.hand for event in events} == {"left"}
 

@@ -12,6 +12,7 @@ import onnx
 import pytest
 from onnx.reference import ReferenceEvaluator
 from specimens import STORED
+from support import export_description
 
 import handcue
 from handcue.export import file as export_file
@@ -27,10 +28,6 @@ ROOT = Path(__file__).parents[1]
 UNITY_OPERATORS = set((ROOT / "tests" / "unity_operators.txt").read_text().split("\n\n")[1].split())
 
 
-def description(path):
-    return json.loads(path.read_bytes().splitlines()[-1])
-
-
 @pytest.mark.parametrize(
     "words",
     [
@@ -43,21 +40,20 @@ def test_an_export_is_valid_onnx_that_unity_lists(cli, tmp_path, words):
     cli("export", "-o", tmp_path / "app.onnx", *words)
     exported = onnx.load(tmp_path / "app.onnx")
     onnx.checker.check_model(exported, full_check=True)
-    controls = onnx.load_from_string(
-        base64.b64decode(description(tmp_path / "app.onnx")["controls"])
-    )
+    about = export_description((tmp_path / "app.onnx").read_bytes())
+    controls = onnx.load_from_string(base64.b64decode(about["controls"]))
     onnx.checker.check_model(controls, full_check=True)
     nodes = *exported.graph.node, *controls.graph.node
     assert {node.op_type for node in nodes} <= UNITY_OPERATORS
     assert not {node.domain for node in nodes} - {""}
-    assert json.loads(exported.metadata_props[0].value) == description(tmp_path / "app.onnx")
+    assert json.loads(exported.metadata_props[0].value) == about
     assert str(ROOT).encode() not in (tmp_path / "app.onnx").read_bytes()
 
 
 def test_another_runtime_gives_the_references_ticks(cli, tmp_path):
     app, reference = tmp_path / "app.onnx", tmp_path / "reference.json"
     cli("export", "-o", app, "--reference", reference, "--only", "ok,fist", "--sensitivity", 0.7)
-    about, reference = description(app), json.loads(reference.read_text())
+    about, reference = export_description(app.read_bytes()), json.loads(reference.read_text())
     assert (about["only"], about["sensitivity"]) == (["ok", "fist"], 0.7)
     graph = ReferenceEvaluator(str(app))
     state = {name: np.zeros(s["shape"], np.float32) for name, s in about["state"].items()}
@@ -82,7 +78,7 @@ def test_the_npm_packages_models_are_current(cli, tmp_path, model):
 def test_the_contract_names_every_tensor_and_field(cli, tmp_path):
     page, path = (ROOT / "docs" / "graph.md").read_text(), tmp_path / "app.onnx"
     cli("export", "-o", path, "--gestures", STORED / "taught-3.gestures")
-    graph, about = onnx.load(path).graph, description(path)
+    graph, about = onnx.load(path).graph, export_description(path.read_bytes())
     controls = onnx.load_from_string(base64.b64decode(about["controls"])).graph
     tensors = [
         t.name.removeprefix("next_") for g in (graph, controls) for t in (*g.input, *g.output)
@@ -133,7 +129,7 @@ def taught():
 def test_the_description_has_the_choices_the_taught_gestures_and_the_users_tracker(taught):
     chosen = select(load_model("default"), taught, "clap,press", 0.3, "ring", True)
     content = export_file.exported("mine", chosen, taught["gloved"][0].tracker)
-    about = json.loads(content.splitlines()[-1])
+    about = export_description(content)
     expected = {"model": "mine", "only": ["clap", "press"], "sensitivity": 0.3, "wake": "ring"}
     expected |= {"pointing": True, "both": ["clap"], "built_in": 23, "taught_absent_ticks": 6}
     assert {key: about[key] for key in expected} == expected

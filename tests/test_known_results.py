@@ -7,13 +7,13 @@ that the benchmarks bear out, run this file with Python to record the new result
 import json
 import tempfile
 import warnings
-from dataclasses import astuple, replace
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
 import pytest
 from rigs import bvh_channels, bvh_text, landmarks, poses_of, with_motion
-from support import CAMERA, with_both_hands, write_contest
+from support import CAMERA, left_handed, with_both_hands, write_contest
 
 import handcue
 from handcue import fingers
@@ -36,10 +36,6 @@ def rough(labels, tracker="webxr", seed=1):
     """In any style, and lost for 0.8 s in every nine."""
     take = perform(labels, tracker, seed=seed, variety=1, talking=True).recording
     return take.select(take.times % 9 < 8.2)
-
-
-def left_handed(take, width=0):
-    return replace(take, joints=take.joints * (-1, 1, 1) + (width, 0, 0), hand="left")
 
 
 def spotted(recording, **options):

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import CAMERA, assert_same, csv_text, leap_text, long_text, parse
+from support import CAMERA, assert_same, csv_text, leap_text, left_handed, long_text, parse
 
 import handcue
 from handcue.datasets import open_dataset
@@ -213,7 +213,7 @@ def test_named_joints_may_change_their_order_from_row_to_row():
 
 def test_each_of_a_leaps_hands_has_its_own_fingers():
     take = perform([None], "leap").recording.select(slice(4))
-    left = replace(take, joints=take.joints * (-1, 1, 1), hand="left")
+    left = left_handed(take)
     greeting, *rights = map(json.loads, leap_text(take).splitlines())
     lefts = leap_text(left).replace('d": 7', 'd": 8').replace("right", "left").splitlines()[1:]
     for right, other in zip(rights, map(json.loads, lefts), strict=True):

@@ -4,12 +4,11 @@ import signal
 import socket
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
-from support import CAMERA, SCRIPT, stream, with_both_hands
+from support import CAMERA, SCRIPT, first_frames, stream, with_both_hands
 
 import handcue
 from handcue.hand.synthetic import perform
@@ -321,14 +320,8 @@ def test_a_gesture_that_an_option_depends_on_is_not_removed(live, tmp_path, opti
 
 
 def test_a_replay_cuts_a_long_pause_short():
-    import asyncio
-
     from handcue.live.sources import replay
 
-    async def times():
-        frames = replay(handcue.Recording(perform([None]).recording.joints[:2], [0, 60], "webxr"))
-        return [(await anext(frames))[1] for _ in range(2)]
-
-    with ThreadPoolExecutor() as pool:  # Playwright may have left a loop in this thread
-        first, second = pool.submit(asyncio.run, asyncio.wait_for(times(), 20)).result()
+    frames = replay(handcue.Recording(perform([None]).recording.joints[:2], [0, 60], "webxr"))
+    (_, first, _), (_, second, _) = first_frames(2, frames)
     assert second - first == pytest.approx(2)

@@ -9,14 +9,13 @@ import socket
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from enum import Enum
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import MagicMock, Mock
 
 import pytest
-from support import CAMERA, csv_text
+from support import CAMERA, csv_text, export_description, in_thread
 from test_live import ask, client, play
 from websockets import ConnectionClosed
 
@@ -192,9 +191,7 @@ def started_with(cli, monkeypatch, tmp_path):
         monkeypatch.setattr("handcue.live.server.serve", serve)
         monkeypatch.setattr("webbrowser.open", made.browser)
         monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-        with ThreadPoolExecutor() as pool:  # Playwright may have left a loop in this thread
-            words = "live", "--gestures", tmp_path / "a.gestures", *words
-            made.printed = pool.submit(cli, *words).result()
+        made.printed = in_thread(cli, "live", "--gestures", tmp_path / "a.gestures", *words)
         return made
 
     return start
@@ -212,7 +209,7 @@ def started_with(cli, monkeypatch, tmp_path):
     ],
 )
 def test_the_commands_options_reach_the_recognizer(started_with, words, expected):
-    about = json.loads(started_with(*words.split()).hub.exported().splitlines()[-1])
+    about = export_description(started_with(*words.split()).hub.exported())
     assert about.items() >= expected.items()
 
 

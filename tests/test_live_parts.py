@@ -5,13 +5,13 @@ import io
 import json
 import math
 import struct
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from types import SimpleNamespace
 from unittest.mock import AsyncMock, MagicMock, Mock
 
 import numpy as np
 import pytest
+from support import awaited, first_frames
 from test_live import websockets
 
 import handcue
@@ -33,18 +33,6 @@ TAKE = perform(["ok"], variety=0).recording
 WEBXR, HAND = TAKE.tracker, TAKE.joints[0]
 FRAME = {"type": "frame", "tracker": "webxr", "time": 1, "joints": None}
 PING, FLUSH = {"type": "ping"}, {"type": "flush"}
-
-
-def run(coroutine):
-    with ThreadPoolExecutor() as pool:  # Playwright may have left a loop in this thread
-        return pool.submit(asyncio.run, coroutine).result()
-
-
-def first(count, source):
-    async def frames():
-        return [await anext(source) for _ in range(count)]
-
-    return run(frames())
 
 
 @pytest.fixture
@@ -72,7 +60,7 @@ def talk(hub, monkeypatch):
         connection.transport.get_write_buffer_size.return_value = 0
         connection.__aiter__.return_value = sent(messages)
         answers.clear()
-        run(Client(hub, talk.shared, connection).run())
+        awaited(Client(hub, talk.shared, connection).run())
         return answers
 
     talk.shared, talk.sleep = Mock(), AsyncMock()
@@ -229,12 +217,12 @@ def test_an_example_holds_the_latest_trackers_frames_up_to_a_limit(hub, monkeypa
 
 
 def test_a_held_gesture_that_is_removed_is_ended(hub):
-    run(hub.change(lambda gestures: gestures.add("mine", [TAKE])))
+    awaited(hub.change(lambda gestures: gestures.add("mine", [TAKE])))
     hub.outputs.append((events := []).append)
     stream = Stream(hub, None)
     for joints, time in zip(TAKE.joints, TAKE.times, strict=True):
         if events and hub.gestures:
-            run(hub.change(lambda gestures: gestures.remove("mine")))
+            awaited(hub.change(lambda gestures: gestures.remove("mine")))
         stream.update(WEBXR, joints, time, "right")
     assert [(e.label, e.phase) for e in events[:2]] == [("mine", "start"), ("mine", "end")]
 
@@ -254,7 +242,7 @@ def test_only_anothers_change_to_the_file_is_news_and_a_fault_is_told_once(hub, 
     ]
     monkeypatch.setattr("handcue.live.hub.asyncio", Mock(sleep=wait, to_thread=asyncio.to_thread))
     with pytest.raises(InterruptedError):
-        run(hub.watch(said.append))
+        awaited(hub.watch(said.append))
     assert said[0].startswith("warning: ")
     assert said[1:] == [f"{hub.file}: changed; it now has 0 taught gestures"]
 
@@ -274,7 +262,7 @@ def test_a_slow_reader_is_told_why_it_is_closed_and_is_sent_no_more(monkeypatch)
             outbox.send_text(text)
         await asyncio.sleep(0)
 
-    run(send())
+    awaited(send())
     broadcast.assert_called_once_with([connection], "a")
     assert connection.close.call_args.args[0] == 1013
     connection.transport.abort.assert_not_called()
@@ -307,13 +295,13 @@ def test_four_cameras_are_tracked_and_one_that_fails_or_closes_frees_its_place(h
     tracker.side_effect = [handcue.InputError("no model"), *[tracker.return_value] * 5]
     cameras = [Pictures(hub) for _ in range(5)]
     with pytest.raises(handcue.InputError, match="no model"):
-        run(cameras[4].track(picture(0)))
+        awaited(cameras[4].track(picture(0)))
     for camera in cameras[:4]:
-        run(camera.track(picture(0)))
+        awaited(camera.track(picture(0)))
     with pytest.raises(handcue.InputError, match="limit of 4"):
-        run(cameras[4].track(picture(0)))
+        awaited(cameras[4].track(picture(0)))
     for _ in range(2):
-        run(cameras[0].close())
+        awaited(cameras[0].close())
     assert hub.cameras == 3
 
 
@@ -323,7 +311,7 @@ def test_four_cameras_are_tracked_and_one_that_fails_or_closes_frees_its_place(h
 )
 def test_a_bad_picture_is_refused(hub, tracker, parts, cause):
     with pytest.raises(handcue.InputError, match=cause):
-        run(Pictures(hub).track(picture(*parts)))
+        awaited(Pictures(hub).track(picture(*parts)))
 
 
 @pytest.fixture
@@ -340,7 +328,7 @@ def sleep(monkeypatch):
 )
 def test_a_replay_keeps_to_the_clock_and_then_plays_from_the_start(sleep, start, positions, times):
     recording = replace(TAKE.select(slice(3)), times=[7, 7.5, 8.5])
-    frames = first(4, sources.replay(recording, start, (told := []).append))
+    frames = first_frames(4, sources.replay(recording, start, (told := []).append))
     assert told == positions
     assert [time for _, time, _ in frames] == pytest.approx(times)
     assert [call.args[0] for call in sleep.call_args_list] == pytest.approx(times)
@@ -349,8 +337,8 @@ def test_a_replay_keeps_to_the_clock_and_then_plays_from_the_start(sleep, start,
 def test_the_demo_varies_its_hand_and_idles_only_between_different_gestures(sleep, monkeypatch):
     performed = Mock(return_value=Mock(recording=TAKE.select(slice(1))))
     monkeypatch.setattr(sources, "perform", performed)
-    first(2, sources.demo("ok"))
-    first(1, sources.demo())
+    first_frames(2, sources.demo("ok"))
+    first_frames(1, sources.demo())
     one, two, show = performed.call_args_list
     assert (one.args, one.kwargs["variety"]) == ((["ok"],), 0)
     assert one.kwargs["seed"] != two.kwargs["seed"]
@@ -361,7 +349,7 @@ def test_a_cameras_every_sighting_is_a_frame(monkeypatch):
     frames = [(WEBXR, time, {"left": time}) for time in range(3)]
     sightings = (Mock(tracker=t, time=time, hands=hands) for t, time, hands in frames)
     monkeypatch.setattr("handcue.video.tracking.webcam", webcam := Mock(return_value=sightings))
-    run(sources.play(sources.camera(2, "hand.task"), stream := Mock()))
+    awaited(sources.play(sources.camera(2, "hand.task"), stream := Mock()))
     assert [call.args for call in stream.show.call_args_list] == frames
     webcam.assert_called_once_with(2, "hand.task")
 

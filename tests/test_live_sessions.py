@@ -8,14 +8,22 @@ import json
 import queue
 import struct
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from http.client import HTTPConnection
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from support import CAMERA, both_hands, csv_text, stream, with_both_hands
+from support import (
+    CAMERA,
+    awaited,
+    both_hands,
+    csv_text,
+    export_description,
+    first_frames,
+    stream,
+    with_both_hands,
+)
 from test_live import ask, client, play, started, websockets
 
 import handcue
@@ -92,9 +100,7 @@ def test_events_and_the_export_follow_the_servers_options(served, cli, tmp_path,
     with client(served(**options), max_size=None) as link:
         play(link, recording)
         events = [{**message, "source": 0} for message in ask(link, "flush")[:-1]]
-        about = json.loads(
-            base64.b64decode(ask(link, "export", app=True)[0]["base64"]).splitlines()[-1]
-        )
+        about = export_description(base64.b64decode(ask(link, "export", app=True)[0]["base64"]))
     expected = stream(recording, **options)
     assert events == [{"type": "event", **asdict(event), "source": 0} for event in expected]
     assert expected != stream(recording)
@@ -271,13 +277,7 @@ def test_every_studio_sees_the_servers_own_source(served):
 
 def test_a_replay_begins_again_after_a_break_in_which_the_hands_are_lost():
     both = with_both_hands("ok", 0).select([0, 2, 1, 3])
-
-    async def first_frames():
-        frames = sources.replay(both)
-        return [await anext(frames) for _ in range(3)]
-
-    with ThreadPoolExecutor() as pool:
-        _, times, hands = zip(*pool.submit(asyncio.run, first_frames()).result(), strict=True)
+    _, times, hands = zip(*first_frames(3, sources.replay(both)), strict=True)
     assert times[1] == pytest.approx(1 / 30) and times[2] - times[1] > 0.3
     np.testing.assert_array_equal([own["right"] for own in hands], both.joints[[2, 3, 2]])
 
@@ -346,8 +346,8 @@ def test_a_port_in_use_is_named(served):
     server = served()
     host, port = server.address.split(":")
     second = serve(server.hub, AccessPolicy(host, None, ()), int(port), None, print, print)
-    with ThreadPoolExecutor() as pool, pytest.raises(handcue.InputError, match="another --port"):
-        pool.submit(asyncio.run, asyncio.wait_for(second, 20)).result()
+    with pytest.raises(handcue.InputError, match="another --port"):
+        awaited(asyncio.wait_for(second, 20))
 
 
 def test_a_gesture_of_the_servers_own_source_is_ended_when_the_source_ends(tmp_path):
@@ -358,6 +358,5 @@ def test_a_gesture_of_the_servers_own_source_is_ended_when_the_source_ends(tmp_p
 
     hub, access = Hub("default", tmp_path / "a.gestures"), AccessPolicy("127.0.0.1", None, ())
     hub.outputs.append((events := []).append)
-    with ThreadPoolExecutor() as pool:
-        pool.submit(asyncio.run, serve(hub, access, 0, source(), print, print)).result()
+    awaited(serve(hub, access, 0, source(), print, print))
     assert [(event.label, event.phase) for event in events] == [("ok", "start"), ("ok", "end")]

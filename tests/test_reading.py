@@ -5,7 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import CAMERA, assert_same, contest_rows, csv_text, leap_text, long_text, parse
+from support import (
+    CAMERA,
+    assert_same,
+    contest_rows,
+    csv_text,
+    leap_text,
+    left_handed,
+    long_text,
+    parse,
+)
 
 import handcue
 from handcue import InputError, Recording
@@ -128,7 +137,7 @@ def test_named_columns_may_come_in_any_order():
 
 
 def test_an_unnamed_hand_is_told_by_its_shape(tmp_path):
-    left = replace(short(), joints=short().joints * (-1, 1, 1), hand="left")
+    left = left_handed(short())
     np.save(tmp_path / "take.npy", left.joints)
     assert_same(handcue.read(tmp_path / "take.npy", fps=30), left)
     assert handcue.read(tmp_path / "take.npy", fps=30, hand="right").hands == ("right",)
@@ -140,7 +149,7 @@ def test_hand_picks_one_of_two():
     assert_same(parse(text, hand="right"), TAKE)
 
 
-LEFT = replace(TAKE, joints=TAKE.joints * (-1, 1, 1), hand="left")
+LEFT = left_handed(TAKE)
 LINES = list(zip(CSV.splitlines(), csv_text(LEFT).splitlines(), strict=True))
 TWO_HANDS = "\n".join([LINES[0][0], *("\n".join(pair) for pair in LINES[1:])])
 

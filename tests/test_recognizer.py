@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import CAMERA, LABELS, SCRIPT, assert_same_events, started, stream
+from support import CAMERA, LABELS, SCRIPT, assert_same_events, left_handed, started, stream
 
 import handcue
 from handcue import InputError, Recognizer, Recording, detect
@@ -59,7 +59,7 @@ def test_optional_labels_fire_only_when_named():
 
 
 def test_a_mirrored_stream_is_the_left_hand_swiping_the_other_way(take):
-    left = detect(replace(take, joints=take.joints * (-1, 1, 1), hand="left"))
+    left = detect(left_handed(take))
     expected = [replace(e, hand="left", label=mirrored_label(e.label)) for e in detect(take)]
     assert "swipe_right" in started(left)
     assert_same_events(left, expected)

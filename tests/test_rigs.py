@@ -25,15 +25,6 @@ CAMERA = handcue.MediaPipe(1920, 1080)
 
 
 @pytest.fixture
-def opened(tmp_path):
-    def read(text, **options):
-        (tmp_path / "rig.bvh").write_text(text)
-        return fingers.read(tmp_path / "rig.bvh", **options)
-
-    return read
-
-
-@pytest.fixture
 def handed(added):
     """A rig that has fingers, as text."""
     return added(bvh_text())[0]

@@ -7,7 +7,7 @@ from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
-from support import CAMERA, assert_same_events, started, stream
+from support import CAMERA, assert_same_events, fed, started, stream
 
 import handcue
 from handcue import InputError, InputWarning, Recognizer, Recording
@@ -217,8 +217,7 @@ def test_a_flush_closes_each_hand_at_its_own_last_frame():
     recognizer = Recognizer()
     for hand, frames in (("right", 30), ("left", 34)):
         take = drifting(np.arange(frames) / 20, hand)
-        for frame in zip(take.joints, take.times, take.hand, strict=True):
-            recognizer.update(*frame)
+        fed(recognizer, take)
     assert [(e.hand, e.time) for e in recognizer.flush()] == [("left", 1.65), ("right", 1.45)]
 
 
@@ -226,8 +225,7 @@ def test_the_events_of_a_frames_own_hand_come_before_the_others():
     recognizer = Recognizer()
     takes = [drifting(np.arange(30) / 20, hand) for hand in ("left", "right")]
     for take in takes:
-        for frame in zip(take.joints, take.times, take.hand, strict=True):
-            recognizer.update(*frame)
+        fed(recognizer, take)
     assert [event.hand for event in recognizer.update(None, 5, "right")] == ["right", "left"]
 
 

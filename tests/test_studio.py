@@ -1,13 +1,12 @@
 """The studio in a real Chromium."""
 
-import json
 import re
 import shutil
 from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from support import CAMERA, csv_text
+from support import CAMERA, csv_text, export_description
 from web import chromium, fake_camera, pictures_of, snap
 
 import handcue
@@ -153,9 +152,7 @@ def test_a_gesture_is_taught_in_the_page_and_fires(live, tmp_path):
             download.value.save_as(tmp_path / button)
             saved[button] = tmp_path / button
         assert len(handcue.Gestures.load(saved["save"])[NAME]) == 3
-        assert {NAME, "fist"} <= set(
-            json.loads(saved["export"].read_bytes().splitlines()[-1])["only"]
-        )
+        assert {NAME, "fist"} <= set(export_description(saved["export"].read_bytes())["only"])
         page.once("dialog", lambda question: question.accept())
         page.get_by_role("button", name="Remove").click()
         expect(page.locator("#taught li")).to_have_count(0)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import assert_same_events, started, with_both_hands
+from support import assert_same_events, fed, started, with_both_hands
 
 import handcue
 from handcue import Gestures, InputError, Recognizer
@@ -33,11 +33,6 @@ def gestures():
 @pytest.fixture(scope="module")
 def mixed(gestures):
     return gestures.add("glasses", GLASSES)
-
-
-def fed(recognizer, take):
-    frames = zip(take.joints, take.times, take.hand, strict=True)
-    return [event for frame in frames for event in recognizer.update(*frame)]
 
 
 def test_a_gesture_stands_in_for_its_name_and_for_what_one_hand_sets_off(mixed):

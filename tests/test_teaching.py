@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import onnx
 import pytest
-from support import CAMERA, assert_same_events, csv_text, started, stream
+from support import CAMERA, assert_same_events, csv_text, left_handed, started, stream
 
 import handcue
 from handcue.formats.hands.gesture_file import read_gestures, write_gestures
@@ -24,10 +24,6 @@ def take(*labels, tracker="webxr", seed=0):
 
 def examples(label, count=3):
     return [take(label, seed=seed) for seed in range(count)]
-
-
-def left_handed(recording):
-    return replace(recording, joints=recording.joints * (-1, 1, 1), hand="left")
 
 
 @pytest.fixture(scope="module")

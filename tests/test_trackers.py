@@ -7,7 +7,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from specimens import npy
-from support import CAMERA, assert_same, csv_text, named_text, parse, started, tasks_text
+from support import (
+    CAMERA,
+    assert_same,
+    csv_text,
+    left_handed,
+    named_text,
+    parse,
+    started,
+    tasks_text,
+)
 
 import handcue
 from handcue import InputError, InputWarning
@@ -211,7 +220,7 @@ def test_holistic_with_the_face_first():
         np.full((len(FLAT), 468, 3), 0.5),
         np.random.default_rng(0).random((len(FLAT), 33, 3)),
     )
-    left = replace(FILMED, joints=FILMED.joints * (-1, 1, 1) + (1, 0, 0), hand="left")
+    left = left_handed(FILMED, 1)
     array = np.concatenate([face, left.joints, pose, FILMED.joints * np.nan], axis=1)
     assert_same(parse(npy(array), tracker=CAMERA, fps=15), left)
 
