@@ -75,6 +75,12 @@ def test_the_npm_packages_models_are_current(cli, tmp_path, model):
     assert current, f"run: handcue export --model {model} -o js/{model}.onnx"
 
 
+def test_what_the_model_and_the_embedding_have_in_common_is_stored_once(cli, tmp_path):
+    cli("export", "-o", tmp_path / "app.onnx", "--gestures", STORED / "taught-3.gestures")
+    stored = onnx.load(tmp_path / "app.onnx").graph.initializer
+    assert len({(t.data_type, *t.dims, t.raw_data, *t.int64_data) for t in stored}) == len(stored)
+
+
 def test_the_contract_names_every_tensor_and_field(cli, tmp_path):
     page, path = (ROOT / "docs" / "graph.md").read_text(), tmp_path / "app.onnx"
     cli("export", "-o", path, "--gestures", STORED / "taught-3.gestures")

@@ -88,6 +88,7 @@ class Graph:
     def __init__(self, numbers: Iterator[int] | None = None) -> None:
         self._graph = protos.GraphProto(name="handcue")
         self._numbers = numbers or itertools.count()
+        self._constants: dict[bytes, str] = {}
 
     def input(self, name: str, shape: Shape) -> Value:
         self._graph.input.append(_described(name, shape))
@@ -101,11 +102,10 @@ class Graph:
         self._graph.output.append(_described(name, shape))
 
     def constant(self, values: ArrayLike, kind: int = _FLOAT) -> Value:
-        name, array = self._name(), np.asarray(values, _DTYPES[kind])
-        self._graph.initializer.add(
-            name=name, data_type=kind, dims=array.shape, raw_data=array.tobytes()
+        array = np.asarray(values, _DTYPES[kind])
+        return self._stored(
+            protos.TensorProto(data_type=kind, dims=array.shape, raw_data=array.tobytes())
         )
-        return Value(self, name)
 
     def integers(self, *values: int) -> Value:
         return self.constant(values, INTEGER)
@@ -132,14 +132,12 @@ class Graph:
         def renamed(name: str) -> str:
             return given.get(name, f"{prefix}_{name}")
 
+        used = {name for node in other.node for name in node.input}
+        given |= {c.name: self._stored(c).name for c in other.initializer if c.name in used}
         for node in other.node:
             node.input[:], node.output[:] = map(renamed, node.input), map(renamed, node.output)
             node.ClearField("name")
-        for constant in other.initializer:
-            constant.name = renamed(constant.name)
         self._graph.node.extend(other.node)
-        used = {name for node in other.node for name in node.input}
-        self._graph.initializer.extend(c for c in other.initializer if c.name in used)
         return {output.name: Value(self, renamed(output.name)) for output in other.output}
 
     def scan(
@@ -162,6 +160,14 @@ class Graph:
             model.metadata_props.add(key=key, value=value)
         content: bytes = model.SerializeToString()
         return content
+
+    def _stored(self, tensor: protos.TensorProto) -> Value:
+        """Equal constants are one, so a runtime can see that two networks share their features."""
+        tensor.ClearField("name")
+        if (content := tensor.SerializeToString()) not in self._constants:
+            tensor.name = self._constants[content] = self._name()
+            self._graph.initializer.append(tensor)
+        return Value(self, self._constants[content])
 
     def _name(self) -> str:
         return f"t{next(self._numbers)}"
