@@ -39,7 +39,7 @@ def stand_in(data, folder, signs):
         folder.mkdir(exist_ok=True)
         left_out = ",".join([*LEFT_OUT, *sorted({f"wlasl/{sign.gesture}" for sign in signs})])
         command = ["train", data, "--everyday", "--embedding", "--leave-out", left_out, "-o", path]
-        command += ["--from", "open", "--steps", "1500"]  # `default` has seen every set
+        command += ["--from", "open"]  # `default` has seen every set
         subprocess.run([sys.executable, "-m", "handcue", *command], check=True)
     return Embedding(path)
 

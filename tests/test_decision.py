@@ -178,6 +178,17 @@ def test_the_way_back_is_barred_for_thirty_ticks_from_the_announcement(decided):
     assert [len(opened(decided((20, LEFT, 6), (tick, RIGHT, 6)))) for tick in (58, 59)] == [1, 2]
 
 
+@pytest.mark.parametrize(
+    ("away", "score", "again"), [(3, -9, False), (4, -9, True), (9, -2.9, False), (9, -3.1, True)]
+)
+def test_a_pose_that_the_way_back_ends_in_fires_only_once_the_hand_has_left_it(away, score, again):
+    undoing = np.outer(np.eye(4)[LEFT], np.eye(4)[POSE])
+    decided = deciding(replace(TAUGHT, undoing=undoing))
+    held = [(40, 98, POSE, 6), (70, 69 + away, POSE, score)]
+    assert opened(decided((20, LEFT, 6), held=held)) == [LEFT] + [POSE] * again
+    assert opened(decided((20, STIR, 6), held=held[:1])) == [STIR, POSE]
+
+
 def test_a_pose_keeps_the_confidence_of_its_best_match_while_it_is_held(decided):
     held = [(10, 30, POSE, 2), (31, 60, POSE, -2.5)]
     assert decided(held=held, watch="report")[64][3, POSE] == confidence(2)

@@ -8,11 +8,14 @@ import handcue
 from handcue.gestures.taught.embedding import Embedding
 from handcue.graph.matching import scores_graph
 from handcue.hand.synthetic import perform
+from handcue.hand.synthetic.invented import family
+from handcue.hand.synthetic.performer import AIM
 from handcue.network_file import open_session
 
 torch = pytest.importorskip("torch", reason='needs the "train" extra')
 
-from handcue.training.embedding.loss import best_paths  # noqa: E402
+from handcue.training.embedding.loss import _crowding, best_paths  # noqa: E402
+from handcue.training.embedding.network import KEYFRAMES, SIZE, Calibration  # noqa: E402
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -26,6 +29,31 @@ def test_training_scores_a_path_as_the_graph_does(seed):
     np.testing.assert_allclose(
         highest.ravel(), best_paths(torch.tensor(matches)).amax(-1), atol=0.021
     )
+
+
+@pytest.mark.parametrize("directions", [1, 4, 16])
+def test_keyframes_crowd_less_the_more_directions_they_use(directions):
+    keyframes = torch.eye(16)[torch.arange(32) % directions] * torch.arange(1, 33)[:, None]
+    assert _crowding(keyframes.reshape(2, 4, 4, 16)) == pytest.approx(1 / directions)
+
+
+@pytest.mark.parametrize(("count", "matters"), [(1, False), (2, True), (9, True)])
+def test_how_well_examples_agree_moves_a_threshold_only_if_there_are_several(count, matters):
+    torch.manual_seed(0)
+    keyframes = torch.randn(KEYFRAMES, SIZE) / 8 * torch.tensor([0.6, 1])[:, None, None]
+    loose, close = Calibration()(keyframes, torch.ones(2, 1), torch.full((2, 1), count))[1]
+    assert bool(abs(loose - close) > 1e-3) == matters
+
+
+def test_a_single_stroke_is_invented_beside_its_own_way_back():
+    families = (family(np.random.default_rng(seed), 4) for seed in range(40))
+    strokes = [own for own in families if [step.cycles for step in own[0].steps] == [0]]
+    assert any(own[0].steps[0].shape for own in strokes) and len(strokes) > 5
+    for there, back, *_ in strokes:
+        (out,), (home,) = there.steps, back.steps
+        np.testing.assert_allclose(back.aim, there.aim + out.change[AIM])
+        np.testing.assert_allclose(home.change, -out.change)
+        assert (back.shape, home.shape or back.shape) == (out.shape or there.shape, there.shape)
 
 
 @pytest.mark.filterwarnings("ignore::handcue.InputWarning")

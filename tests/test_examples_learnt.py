@@ -186,7 +186,7 @@ def test_the_other_way_is_the_same_hand_with_its_path_and_turning_mirrored():
     np.testing.assert_allclose(mirrored, moving((0.3, -0.4, -0.5), (-1, 2, 3)), atol=1e-5)
 
 
-@pytest.mark.parametrize(("cosine", "pose"), [(0.81, True), (0.79, False)])
+@pytest.mark.parametrize(("cosine", "pose"), [(0.49, True), (0.47, False)])
 def test_it_is_a_pose_if_the_hand_frozen_amid_its_keyframes_is_like_them(cosine, pose):
     lead, given = track(travel=(1, 1, 1)), []
     lead.motion[:, 0, 0], lead.seen[9:12] = range(21), False

@@ -481,8 +481,8 @@ def test_a_change_of_gestures_keeps_waking_and_pointing(gestures):
 
 
 def test_a_taught_movement_that_ends_the_stream_is_still_announced(gestures):
-    act = perform(["circle"], variety=0)
-    cut = act.recording.between(0, act.spans[0].end)
+    whole = take("circle")
+    cut = whole.between(0, handcue.detect(whole, gestures=gestures)[0].time - 0.1)
     start, end = handcue.detect(cut, gestures=gestures)
     assert (start.label, start.time, end.time) == ("stir", cut.times[-1], cut.times[-1])
     assert end.end <= cut.times[-1]

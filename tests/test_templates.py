@@ -34,7 +34,7 @@ def rows(*angles, **fields):
 
 
 def gesture(angle=0, other=None, spare=False, **fields):
-    manner = Manner([0], at(angle), at(angle if other is None else other), 10, spare)
+    manner = Manner([0, 1], at(angle), at(angle if other is None else other), 10, spare)
     plain = Gesture([manner], "right", False, False, False, np.zeros(2), 0 * at(0), {}, False)
     return replace(plain, **fields)
 
@@ -176,7 +176,7 @@ def test_each_template_has_a_handicap_for_the_hand_that_taught_it_and_for_the_ot
 def taught(**gestures):
     """A perfect match sums to 20, and the learnt threshold is 10."""
     calibrated = SimpleNamespace(
-        file=str, memory={}, templates=lambda keys, _: (5 * keys, np.full(len(keys), -10.0))
+        file=str, memory={}, templates=lambda keys, *_: (5 * keys, np.full(len(keys), -10.0))
     )
     return templates.taught_of(gestures, calibrated)
 
@@ -185,12 +185,12 @@ def test_gestures_of_both_hands_come_last_and_each_hand_has_its_own_thresholds()
     made = taught(a=gesture(both=True), b=gesture(90, hand="left", pose=True))
     assert (made.gestures.tolist(), made.both.tolist()) == ([[0, 1], [1, 0]], [0, 1])
     assert (made.poses.tolist(), made.one_hand, made.two_hands) == ([1, 0], "one_hand", "two_hands")
-    np.testing.assert_allclose(made.bias, [[-10.8, -10.5], [-10.5, -10.8]])
-    assert templates.headroom(made) == pytest.approx([4.75, 4.75])
+    np.testing.assert_allclose(made.bias, [[-10.8, -10], [-10.5, -10.3]])
+    assert templates.headroom(made) == pytest.approx([5, 4.75])
     assert templates.headroom(replace(made, bias=made.bias - 20)).tolist() == [0, 0]
 
 
-@pytest.mark.parametrize(("cosine", "threshold"), [(0.4, 10.5), (0.5, 12), (0.9, 15.5)])
+@pytest.mark.parametrize(("cosine", "threshold"), [(0.3, 10.5), (0.5, 13.5), (0.9, 15.5)])
 def test_a_threshold_rises_above_the_resting_hand_by_up_to_half_of_what_is_left(cosine, threshold):
     made = taught(a=gesture(rests=at(0)[:2] * [[0], [cosine]]))
     assert made.bias[0] == pytest.approx([-threshold])
@@ -204,6 +204,26 @@ def test_movements_along_one_line_are_each_others_way_back(cosine, pose, opposed
     axis = np.array([cosine, (1 - cosine**2) ** 0.5])
     made = taught(a=gesture(0, 90, axis=np.eye(2)[0]), b=gesture(axis=axis, pose=pose))
     assert made.undoing.tolist() == [[0, 0, opposed], [opposed, opposed, 0]]
+
+
+@pytest.mark.parametrize(
+    ("cosine", "both", "barred"), [(0.38, False, 1), (0.37, False, 0), (0.9, True, 0)]
+)
+def test_a_gesture_that_anothers_examples_end_in_is_its_way_back(cosine, both, barred):
+    made = taught(a=gesture(90, rests=cosine * at(0)[:1]), b=gesture(pose=True, both=both))
+    assert made.undoing.tolist() == [[0, barred], [0, 0]]
+
+
+def test_a_threshold_depends_on_how_many_examples_its_mean_has():
+    given = []
+    manners = [Manner(own, at(0), at(0), 10) for own in ([0, 1, 2], [3])]
+    calibrated = SimpleNamespace(
+        file=str,
+        memory={},
+        templates=lambda keys, _, count: given.extend(count) or (0 * keys, -count),
+    )
+    made = templates.taught_of({"a": gesture(manners=manners)}, calibrated)
+    assert (given, made.bias[0].tolist()) == ([3, 1], [-3.5, -2.25])
 
 
 @pytest.mark.parametrize(

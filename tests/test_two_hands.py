@@ -88,7 +88,7 @@ def test_an_example_with_one_hand_among_two_handed_ones_is_pointed_out(gestures)
 
 
 def test_a_background_of_both_hands_quiets_a_gesture_of_both(gestures):
-    near_miss = with_both_hands("ok", 5, TOGETHER + 0.08)
+    near_miss = with_both_hands("ok", 5, TOGETHER + 0.1)
     assert ("glasses", "both") in told(near_miss, gestures)
     assert ("glasses", "both") not in told(near_miss, handcue.Gestures(gestures, near_miss))
 

@@ -17,8 +17,8 @@ from handcue.hand.motion import MOTION_SHAPE, VELOCITY
 _PATIENCE_TICKS = 6
 _LONGEST_WAIT_TICKS = 24  # while it might be only the first part of another gesture
 _RISE = 0.5  # a smaller gain is jitter, and does not begin the wait again
-_RELEASE = 3.0  # how far an open gesture may fall below its threshold, or below another
-_RELEASE_TICKS = 4
+RELEASE = 3.0  # how far an open gesture may fall below its threshold, or below another
+RELEASE_TICKS = 4
 _ECHO_TICKS = 20  # for which a movement that is over may still look like itself
 _LEAD_TICKS = 6  # a gesture is under way for about this long before its first keyframe
 _BOTH_HANDS_BONUS = 20.0  # a gesture of both hands always beats its halves
@@ -70,11 +70,11 @@ def decide(
         given["present"],
     )
     was_open, scores = old["open"], evidence.scores
-    least = evidence.holding.reduce("Max").max(0) - _RELEASE
+    least = evidence.holding.reduce("Max").max(0) - RELEASE
     alike = ((evidence.holding * choice).reduce("Sum") > least) & (old["end"] > -_ECHO_TICKS)
     lingers = alike.as_float() * was_open * present
     quiet = (old["quiet"] + 1) * (was_open - lingers)
-    closes = (quiet > _RELEASE_TICKS - 1).as_float()
+    closes = (quiet > RELEASE_TICKS - 1).as_float()
 
     ranks = scores + (scores > 0).as_float() * (_BOTH_HANDS_BONUS * taught.both)
     best = ranks.reduce("Max")

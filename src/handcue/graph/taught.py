@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from handcue.graph.builder import Graph, Value, concat
-from handcue.graph.decision import Decision, Evidence, decide
+from handcue.graph.decision import RELEASE, RELEASE_TICKS, Decision, Evidence, decide
 from handcue.graph.decoder import SENSITIVITY_LOG_ODDS
 from handcue.graph.matching import extend, from_earlier, matches_of
 from handcue.graph.settings import Taught
@@ -86,7 +86,9 @@ def follow(
     decision = decide(taught, evidence, given, other["claim"])
     # What has been decided must not match again, whichever hand decided it.
     way_back = (decision.gesture * decision.opens) @ (taught.undoing * _WAY_BACK_TICKS)
-    barred = (given["barred"] - 1).max(way_back)
+    # A pose that the way back ends in stays barred for as long as the hand rests in it.
+    resting = (evidence.holding > -RELEASE).as_float() * (taught.poses * RELEASE_TICKS)
+    barred = (given["barred"] - 1).max(way_back).max(given["barred"].min(resting))
     cleared = barred.apply("Sign").max(decision.holds.max(other["holds"]))
     state = {
         "next_barred": barred,

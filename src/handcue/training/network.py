@@ -1,5 +1,7 @@
 """The causal network: dilated residual blocks that carry their own history."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -41,19 +43,22 @@ class Trunk(nn.Module):
     scale: Tensor
     shift: Tensor
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, dilations: Sequence[int] = DILATIONS) -> None:
         super().__init__()
+        self.history_sizes = [2 * dilation for dilation in dilations]
         self.features = Features()
         self.register_buffer("scale", torch.ones(2 * FEATURE_COUNT))
         self.register_buffer("shift", torch.zeros(2 * FEATURE_COUNT))
         self.embed = nn.Linear(2 * FEATURE_COUNT, width)
         self.project = nn.Linear(width, width)
-        self.blocks = nn.ModuleList(Block(width, dilation) for dilation in DILATIONS)
+        self.blocks = nn.ModuleList(Block(width, dilation) for dilation in dilations)
         self.norm = nn.LayerNorm(width)
 
     def initial_state(self, *batch: int) -> tuple[Tensor, Tensor]:
         previous = self.scale.new_zeros(*batch, 1, FEATURE_COUNT)
-        return previous, self.scale.new_zeros(*batch, 2 * sum(DILATIONS), self.project.in_features)
+        return previous, self.scale.new_zeros(
+            *batch, sum(self.history_sizes), self.project.in_features
+        )
 
     @torch.no_grad()
     def fit_input_scale(self, motion: Tensor) -> None:
@@ -78,7 +83,7 @@ class Trunk(nn.Module):
         inputs = drop_channels(inputs.to(dtype), 0.1, self.training)
         with torch.autocast(motion.device.type, dtype, enabled=dtype != torch.float32):
             hidden = self.project(torch.relu(self.embed(inputs)))
-            histories = list(torch.split(history.to(dtype), [2 * d for d in DILATIONS], -2))
+            histories = list(torch.split(history.to(dtype), self.history_sizes, -2))
             for index, block in enumerate(self.blocks):
                 hidden, histories[index] = block(hidden, histories[index], age)
             outputs = self.read_out(self.norm(hidden))

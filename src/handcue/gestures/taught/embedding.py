@@ -67,9 +67,10 @@ class Embedding:
         directions = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
         return attention @ directions, attention @ np.arange(len(vectors), dtype=np.float32)
 
-    def templates(self, keyframes: Motion, ticks: Motion) -> tuple[Motion, Motion]:
-        """For each row of mean keyframes and their span, a template and its bias."""
-        templates, bias = self._run("calibration", keyframes=keyframes, ticks=ticks[:, None])
+    def templates(self, keyframes: Motion, ticks: Motion, count: Motion) -> tuple[Motion, Motion]:
+        """A template and its bias for each row: the mean keyframes and span of `count` examples."""
+        given = {"keyframes": keyframes, "ticks": ticks[:, None], "count": count[:, None]}
+        templates, bias = self._run("calibration", **given)
         return templates, bias[:, 0]
 
     def _one_hand(self, track: Track) -> list[Motion]:

@@ -26,7 +26,7 @@ ALONE, LEADING = 0, 2
 view: with left and right exchanged in its movement, or with the other hand as the lead."""
 _FEWEST_TICKS = 4
 _LAG_TICKS = 8  # by which keyframes may follow the movement that they stand for
-_POSE_LIKENESS = 0.8
+_POSE_LIKENESS = 0.48
 _AWAY_M = 0.04
 _AWAY_SHARE, _REST_SHARE = 0.7, 0.45  # of the furthest that a fingertip gets from where it ends
 _REST_TICKS, _SLACK_TICKS = 10, 2

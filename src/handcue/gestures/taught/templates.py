@@ -23,9 +23,10 @@ _OTHER_WAY = 1.5  # log odds, so that a gesture taught to go this very way wins
 _SPARE = 1.5  # log odds, since one example is a poorer guide than a mean
 _OPPOSITE = 0.6  # likeness
 _SAME_AXIS = 0.7  # a cosine
-_CAUTION = 0.5
-"""Log odds added to every learnt threshold. Chosen on sets that a stand-in had not seen."""
-_CLEARANCE, _REST_CLEARANCE = 0.5, 1.5
+_CAUTION, _LONE_CAUTION = 0.5, 0.75
+"""Log odds added to the learnt threshold of one hand's gesture, and more for a lone example, which
+is mostly the user's own. Chosen on sets that a stand-in had not seen."""
+_CLEARANCE, _REST_CLEARANCE = 0.5, 3.0
 """The log odds by which the background, and the hand at rest in the examples, should miss."""
 _CHUNK_TICKS = 4000
 
@@ -34,23 +35,28 @@ class _Template(NamedTuple):
     name: str
     keyframes: Motion
     ticks: float
+    examples: int
     handicaps: tuple[float, float]
     """For the hand that taught it, and for the other."""
 
 
 def taught_of(gestures: Mapping[str, Gesture], embedding: Embedding) -> Taught:
     order = sorted(gestures, key=lambda name: gestures[name].both)
-    names, keyframes, ticks, handicaps = zip(
+    names, keyframes, ticks, counts, handicaps = zip(
         *(template for name in order for template in _templates(name, gestures)), strict=True
     )
-    templates, bias = embedding.templates(np.array(keyframes), np.array(ticks, np.float32))
+    templates, bias = embedding.templates(
+        *(np.array(values, np.float32) for values in (keyframes, ticks, counts))
+    )
     owners = [gestures[name] for name in names]
-    resting = [(g.rests @ own.T).sum(1).max() for g, own in zip(owners, templates, strict=True)]
-    bias -= np.clip(resting + bias + _REST_CLEARANCE, 0, _room(templates, bias)) + _CAUTION
-    sides = [h if g.hand == "right" else h[::-1] for h, g in zip(handicaps, owners, strict=True)]
     columns = np.equal.outer(names, list(gestures)).astype(np.float32)
-    axes = np.array([gesture.axis * (not gesture.pose) for gesture in gestures.values()])
-    opposed = (np.abs(axes @ axes.T) > _SAME_AXIS) & ~np.eye(len(axes), dtype=bool)
+    # For each gesture and template: the sum, were the hand to stay as that gesture leaves it.
+    resting = np.array([(g.rests @ templates.sum(1).T).max(0) for g in gestures.values()])
+    own_rest = (resting * columns.T).sum(0)
+    bias -= np.clip(own_rest + bias + _REST_CLEARANCE, 0, _room(templates, bias))
+    both = np.array([gesture.both for gesture in owners], np.float32)
+    bias -= _CAUTION * (1 - both) + _LONE_CAUTION * np.equal(counts, 1)
+    sides = [h if g.hand == "right" else h[::-1] for h, g in zip(handicaps, owners, strict=True)]
     return Taught(
         embedding.file("one_hand"),
         embedding.file("two_hands"),
@@ -58,10 +64,19 @@ def taught_of(gestures: Mapping[str, Gesture], embedding: Embedding) -> Taught:
         templates,
         (bias - np.transpose(sides)).astype(np.float32),
         columns,
-        opposed @ columns.T,
+        _undoing(list(gestures.values()), columns, resting + bias),
         np.array([gesture.pose for gesture in owners], np.float32),
-        np.array([gesture.both for gesture in owners], np.float32),
+        both,
     )
+
+
+def _undoing(gestures: list[Gesture], columns: Motion, rest_scores: Motion) -> Motion:
+    """A way back looks like any movement along the same line, and like whatever it ends in."""
+    axes = np.array([gesture.axis * (not gesture.pose) for gesture in gestures])
+    opposed = (np.abs(axes @ axes.T) > _SAME_AXIS) @ columns.T
+    both = np.array([gesture.both for gesture in gestures])
+    ends_in = (rest_scores > -_REST_CLEARANCE) & (both[:, None] == columns @ both)
+    return np.maximum(opposed, ends_in) * (1 - columns.T)
 
 
 def headroom(taught: Taught) -> Motion:
@@ -125,7 +140,9 @@ def _templates(name: str, gestures: Mapping[str, Gesture]) -> Iterator[_Template
 
     def template(manner: Manner, keyframes: Motion, own: float, other: float) -> _Template:
         more = _SPARE * manner.spare
-        return _Template(name, keyframes, manner.ticks, (own + more, other + more))
+        return _Template(
+            name, keyframes, manner.ticks, len(manner.examples), (own + more, other + more)
+        )
 
     gesture, twin = gestures[name], _opposite(name, gestures)
     for manner in twin.manners if twin else ():

@@ -74,6 +74,8 @@ def family(rng: np.random.Generator, size: int) -> list[Invented]:
         step.change.any() and (not step.cycles or step.across is not None) for step in first.steps
     ):
         order[:0] = [_opposite, _across, _held][: rng.choice((1, 2, 3))]
+    if count == 1 and not first.steps[0].cycles:
+        order.insert(0, _reversed)
     members = [first]
     for member in (change(first, rng) for change in order):
         if len(members) < size and not any(_same(member, earlier) for earlier in members):
@@ -209,6 +211,13 @@ def _opposite(gesture: Invented, rng: np.random.Generator) -> Invented:
     """Each stroke goes the other way, and so does each loop."""
     steps = [replace(step, change=-step.change) for step in gesture.steps]
     return replace(gesture, steps=tuple(steps))
+
+
+def _reversed(gesture: Invented, rng: np.random.Generator) -> Invented:
+    """From where a single stroke ends to where it begins, so each is the other's way back."""
+    (step,) = gesture.steps
+    back = replace(step, change=-step.change, shape=step.shape and gesture.shape)
+    return Invented(step.shape or gesture.shape, gesture.aim + step.change[AIM], (back,))
 
 
 def _across(gesture: Invented, rng: np.random.Generator) -> Invented:

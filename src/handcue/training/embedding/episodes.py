@@ -26,6 +26,8 @@ Pair = tuple[Row, Row, Motion]
 _SET_WEIGHTS = {"nvgesture": 4, "shrec17": 4, "shrec21": 2, "shrec22": 1.5, "webcam": 2}
 _OTHER_SETS_WEIGHT = 0.7
 _DISGUISED_SHARE = 0.3
+_ONE_DESK_SHARE = 0.3  # of episodes, whose takes differ little, as a user's own examples do
+_REPEATED_SHARE = 0.4  # of takes, which follow the same gesture
 
 
 class Episode(NamedTuple):
@@ -68,6 +70,13 @@ class Episodes:
         self._corpus = corpus
         self._augmentation = Augmentation(
             (8, 12, 7), 6, 0.1, webcam_share=0.15, jitter_bank=corpus.jitter, glitch_share=0.12
+        )
+        self._at_one_desk = replace(
+            self._augmentation,
+            view_degrees=(3, 4, 3),
+            wrist_degrees=3,
+            bend=0.03,
+            webcam_share=0.03,
         )
         self._sets = [name for name, own in corpus.one_handed.items() if name != "wlasl" and own]
         weights = np.array([_SET_WEIGHTS.get(name, _OTHER_SETS_WEIGHT) for name in self._sets])
@@ -171,8 +180,9 @@ class Episodes:
         streams = Streams(motion, np.zeros((len(rows), 1, 1), np.float32), age, absent)
         counts = rng.choice((1, 2, 3, 3), (len(groups), 1, 1))
         lags = (np.arange(TAKES) - np.arange(TAKES)[:, None]) % TAKES
+        changes = self._at_one_desk if rng.random() < _ONE_DESK_SHARE else self._augmentation
         return Episode(
-            augment(streams, self._augmentation, rng),
+            augment(streams, changes, rng),
             offset.astype(np.float32),
             (~absent).astype(np.float32),
             inside,
@@ -197,7 +207,10 @@ def _rows(group: list[Gesture], rng: np.random.Generator) -> list[tuple[Take, Ro
         if person:
             order = order[np.argsort([gesture[i].person != person for i in order], kind="stable")]
         takes += [gesture[index] for index in order[:TAKES]]
-    return [(take, row_of(take, takes[rng.integers(len(takes))], rng)) for take in takes]
+    numbers = np.arange(len(takes))
+    again = numbers - numbers % TAKES + rng.integers(TAKES, size=len(takes))
+    before = np.where(rng.random(len(takes)) < _REPEATED_SHARE, again, rng.permutation(numbers))
+    return [(take, row_of(take, takes[n], rng)) for take, n in zip(takes, before, strict=True)]
 
 
 def _disguise(rng: np.random.Generator) -> _Disguise:

@@ -20,7 +20,7 @@ from handcue.training.export import load_weights, to_onnx
 from handcue.training.loop import Job, Trainer
 from handcue.training.muon import hidden_matrices
 
-_PEAK_RATE, _WEIGHT_DECAY = 3e-3, 0.1
+_PEAK_RATE, _WEIGHT_DECAY = 2e-3, 0.1
 _STEPS_A_FAMILY = 5
 
 
@@ -65,7 +65,11 @@ def exported(network: Embedding, about: dict[str, object]) -> bytes:
         ),
         "two_hands": (rows(hidden=[WIDTH], partner=[WIDTH], offset=[3]), {}, ["vectors"]),
         "attention": (rows(vectors=[SIZE], inside=[1]), {}, ["attention"]),
-        "calibration": (rows(keyframes=[KEYFRAMES, SIZE], ticks=[1]), {}, ["templates", "bias"]),
+        "calibration": (
+            rows(keyframes=[KEYFRAMES, SIZE], ticks=[1], count=[1]),
+            {},
+            ["templates", "bias"],
+        ),
     }
     files = {
         name: to_onnx(getattr(network, name), timed | fixed, outputs, {}, timed=len(timed))

@@ -13,7 +13,7 @@ from handcue.training.embedding.network import Embedding, OneHand
 
 _NEVER = -1e4  # log odds
 _TAUGHT = 10  # false matches count as if so many gestures were taught
-_BACKGROUND_WEIGHT, _ATTENTION_WEIGHT = 2.0, 3.0
+_BACKGROUND_WEIGHT, _ATTENTION_WEIGHT, _CROWDING_WEIGHT = 2.0, 3.0, 15.0
 _BUCKETS = 8
 
 
@@ -41,11 +41,11 @@ def episode_loss(network: Embedding, episode: list[Tensor], dtype: torch.dtype) 
         gestures = slice(rows.start // TAKES, rows.stop // TAKES)
         parts = (own, inside[rows], timely[rows], aside[rows])
         takes = _Takes._make([*(p.unflatten(0, (-1, TAKES)) for p in parts), examples[gestures]])
-        templates, bias, stray_attention = _taught(network, takes)
+        templates, bias, penalty = _taught(network, takes)
         bias = bias + _NEVER * (1 - teachable[gestures, None])
         errors = _spotting_errors(takes, templates, bias, groups[gestures], teachable[gestures])
         false = _false_matches(background, idle, templates[:, 0], bias[:, 0])
-        return errors + _BACKGROUND_WEIGHT * false + _ATTENTION_WEIGHT * stray_attention
+        return errors + _BACKGROUND_WEIGHT * false + penalty
 
     one = part(slice(0, alone), vectors[:alone], hands, idle.repeat(2, 1))
     two = part(slice(alone, count), both[:-BACKGROUND], both[-BACKGROUND:], idle)
@@ -53,13 +53,24 @@ def episode_loss(network: Embedding, episode: list[Tensor], dtype: torch.dtype) 
 
 
 def _taught(network: Embedding, takes: _Takes) -> tuple[Tensor, Tensor, Tensor]:
-    """For each take, a template and bias from the gesture's other takes."""
+    """For each take, a template and bias from the gesture's other takes, and what they cost."""
     attention = network.attention(takes.vectors, takes.inside[..., None])
-    keyframes = attention @ functional.normalize(takes.vectors, dim=-1)
+    directions = functional.normalize(takes.vectors, dim=-1)
+    keyframes = attention @ directions
     ticks = (attention[..., -1, :] - attention[..., 0, :]).detach() @ _numbers(attention)
     keyframes = torch.einsum("gnm,gmkd->gnkd", takes.examples, keyframes)
-    templates, bias = network.calibration(keyframes, takes.examples @ ticks[..., None])
-    return templates, bias[..., 0], (attention.mean(-2) * takes.aside).sum()
+    count = takes.examples.sign().sum(-1, keepdim=True)
+    templates, bias = network.calibration(keyframes, takes.examples @ ticks[..., None], count)
+    stray = (attention.mean(-2) * takes.aside).sum()
+    crowding = _crowding(attention.detach() @ directions) * count.numel()
+    return templates, bias[..., 0], _ATTENTION_WEIGHT * stray + _CROWDING_WEIGHT * crowding
+
+
+def _crowding(keyframes: Tensor) -> Tensor:
+    """The mean squared cosine between them. Left alone, they use only the few directions that
+    tell the training gestures apart, and a new gesture's differences are lost."""
+    directions = functional.normalize(keyframes.flatten(0, -2), dim=-1)
+    return (directions.T @ directions / len(directions)).square().sum()
 
 
 def _spotting_errors(

@@ -4,9 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from handcue.training.network import Trunk
+from handcue.training.network import DILATIONS, Trunk
 
 WIDTH, SIZE, KEYFRAMES = 128, 64, 4
+_DILATIONS = DILATIONS[:-1]
+"""With a recognizer's longer memory, a gesture looks different after another, or after itself."""
 _OFFSET_SCALES = (3.0, 12.0)  # per metre: for how far apart hands are, and for where they touch
 _SALIENCE_WIDTH, _SALIENCE_DILATIONS = 64, (1, 3, 9)
 _USUAL_TICKS = 20
@@ -18,7 +20,7 @@ class OneHand(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.trunk, self.head = Trunk(WIDTH), nn.Linear(WIDTH, SIZE)
+        self.trunk, self.head = Trunk(WIDTH, _DILATIONS), nn.Linear(WIDTH, SIZE)
 
     def forward(
         self, motion: Tensor, previous: Tensor, history: Tensor, dtype: torch.dtype = torch.float32
@@ -82,15 +84,19 @@ class Calibration(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.hidden = nn.Linear(KEYFRAMES * SIZE, 64)
-        self.head = nn.Linear(64 + KEYFRAMES + 1, 1)
+        self.head = nn.Linear(64 + KEYFRAMES + 3, 1)
         self.log_scale = nn.Parameter(torch.tensor(0.0))
 
-    def forward(self, keyframes: Tensor, ticks: Tensor) -> tuple[Tensor, Tensor]:
-        """`ticks`, (..., 1), is the time from the first keyframe to the last."""
+    def forward(self, keyframes: Tensor, ticks: Tensor, count: Tensor) -> tuple[Tensor, Tensor]:
+        """`ticks` is the time from the first keyframe to the last, and `count` the number of
+        examples in the mean. Each is (..., 1)."""
         lengths = torch.linalg.vector_norm(keyframes, dim=-1, keepdim=True) + 1e-6
         directions, scale = keyframes / lengths, 20 * self.log_scale.exp()
         hidden = self.hidden(4 * directions.flatten(-2)).relu()
-        known = torch.cat([hidden, 4 * (lengths[..., 0] - 0.8), ticks / _USUAL_TICKS], -1)
+        # A mean of several is longer the more they agree. One alone says nothing about that.
+        several = (count - 1).clamp(max=1)
+        agreement = 8 * (lengths[..., 0] - 0.8) * several
+        known = torch.cat([hidden, agreement, several, 2 / count, ticks / _USUAL_TICKS], -1)
         # Bounded, or vectors would crowd together under a threshold that follows them.
         cosine = _USUAL_COSINE + _COSINE_RANGE * torch.tanh(self.head(known) / 5)
         return directions * (scale / KEYFRAMES), -cosine * scale
