@@ -186,8 +186,10 @@ def test_the_other_way_is_the_same_hand_with_its_path_and_turning_mirrored():
     np.testing.assert_allclose(mirrored, moving((0.3, -0.4, -0.5), (-1, 2, 3)), atol=1e-5)
 
 
-@pytest.mark.parametrize(("cosine", "pose"), [(0.49, True), (0.47, False)])
-def test_it_is_a_pose_if_the_hand_frozen_amid_its_keyframes_is_like_them(cosine, pose):
+@pytest.mark.parametrize(("span", "needed"), [(3, 0.75), (9, 0.6), (15, 0.45)])
+@pytest.mark.parametrize("pose", [True, False])
+def test_it_is_a_pose_if_the_hand_frozen_amid_its_keyframes_is_like_them(span, needed, pose):
+    cosine = needed + (0.01 if pose else -0.01)
     lead, given = track(travel=(1, 1, 1)), []
     lead.motion[:, 0, 0], lead.seen[9:12] = range(21), False
 
@@ -195,7 +197,7 @@ def test_it_is_a_pose_if_the_hand_frozen_amid_its_keyframes_is_like_them(cosine,
         given.append(frozen.motion)
         return np.array([[0, 1], [2 * cosine, 2 * (1 - cosine**2) ** 0.5]])
 
-    ticks, embedding = np.array([4, 6, 14, 19]), SimpleNamespace(vectors=vectors)
+    ticks, embedding = 10.75 + span * np.linspace(-0.5, 0.5, 4), SimpleNamespace(vectors=vectors)
     assert examples._is_pose([lead], np.eye(2)[[0] * 4], ticks, embedding) == pose
     assert given[0].sum((1, 2)).tolist() == [12] * RATE
 

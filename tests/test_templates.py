@@ -54,8 +54,8 @@ def angle_of(keyframes):
 @pytest.mark.parametrize(
     ("angles", "expected", "faults"),
     [
-        ((0, 71), [[0, 1]], []),
-        ((0, 74), [[0], [1]], []),
+        ((0, 81), [[0, 1]], []),
+        ((0, 82), [[0], [1]], []),
         ((0, 60, 100), [[0, 1, 2]], []),
         ((0, 100, 60, 10), [[0, 3], [1, 2]], []),
         ((100, 0, 10), [[1, 2]], [0]),
@@ -75,11 +75,11 @@ def test_a_manner_is_the_mean_of_its_examples():
 
 
 def test_an_example_that_its_mean_would_miss_also_stands_alone_up_to_eight_manners():
-    assert spares(gesture_of(rows(0, 66), {})) == []
-    assert spares(gesture_of(rows(180, 0, 70), {})) == [[1], [2]]
+    assert spares(gesture_of(rows(0, 1, 58), {})) == []
+    assert spares(gesture_of(rows(180, 0, 1, 60), {})) == [[3]]
     assert spares(gesture_of(rows(0, 10, 120, 130), {})) == []
     many = rows(*[0] * 12)
-    many["keyframes"][np.arange(12), :, :, np.arange(2, 14)] = 1
+    many["keyframes"][np.arange(12), :, :, np.arange(2, 14)] = 1.5
     assert spares(gesture_of(many, {})) == [[index] for index in range(7)]
 
 

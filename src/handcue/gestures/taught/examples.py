@@ -26,7 +26,7 @@ ALONE, LEADING = 0, 2
 view: with left and right exchanged in its movement, or with the other hand as the lead."""
 _FEWEST_TICKS = 4
 _LAG_TICKS = 8  # by which keyframes may follow the movement that they stand for
-_POSE_LIKENESS = 0.48
+_POSE_TICKS, _POSE_LIKENESS = (7, 11), (0.75, 0.45)
 _AWAY_M = 0.04
 _AWAY_SHARE, _REST_SHARE = 0.7, 0.45  # of the furthest that a fingertip gets from where it ends
 _REST_TICKS, _SLACK_TICKS = 10, 2
@@ -129,13 +129,15 @@ def _joints(motion: Motion) -> Motion:
 
 
 def _is_pose(view: list[Track], keyframes: Motion, ticks: Motion, embedding: Embedding) -> bool:
-    """It is one if freezing the hands would do as well."""
+    """It is one if freezing the hands would do as well. A swipe that keeps its shape is also
+    somewhat like itself frozen, so keyframes that are close together must be more so."""
     seen = np.flatnonzero(view[0].seen)
     held = [seen[np.abs(seen - ticks.mean()).argmin()]] * RATE
     frozen = [track.at(held) for track in view]
     for track in frozen:
         track.motion[:, VELOCITY] = 0
-    return bool(likeness(embedding.vectors(*frozen)[-1], keyframes) > _POSE_LIKENESS)
+    needed = np.interp(np.ptp(ticks), _POSE_TICKS, _POSE_LIKENESS)
+    return bool(likeness(embedding.vectors(*frozen)[-1], keyframes) > needed)
 
 
 def _other_way(motion: Motion) -> Motion:

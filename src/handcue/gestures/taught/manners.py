@@ -9,9 +9,9 @@ from handcue.gestures.taught.examples import ALONE, LEADING, Learnt, likeness
 from handcue.hand.motion import Motion
 from handcue.hand.skeleton import Hand
 
-_SAME_MANNER = 0.3
+_SAME_MANNER = 0.15
 """Examples whose keyframes are less alike than this are not averaged."""
-_COVERED = 0.83
+_COVERED = 0.77
 """An example that is less like every mean would be missed, so it also stands by itself."""
 _MOST_MANNERS = 8
 TOO_ALIKE = 0.85
