@@ -50,8 +50,9 @@ def taught_of(gestures: Mapping[str, Gesture], embedding: Embedding) -> Taught:
     )
     owners = [gestures[name] for name in names]
     columns = np.equal.outer(names, list(gestures)).astype(np.float32)
+    held = templates.sum(1).T
     # For each gesture and template: the sum, were the hand to stay as that gesture leaves it.
-    resting = np.array([(g.rests @ templates.sum(1).T).max(0) for g in gestures.values()])
+    resting = np.array([(g.rests @ held).max(0) for g in gestures.values()])
     own_rest = (resting * columns.T).sum(0)
     bias -= np.clip(own_rest + bias + _REST_CLEARANCE, 0, _room(templates, bias))
     both = np.array([gesture.both for gesture in owners], np.float32)
@@ -139,10 +140,8 @@ def _templates(name: str, gestures: Mapping[str, Gesture]) -> Iterator[_Template
     and a circle or a roll may go either way."""
 
     def template(manner: Manner, keyframes: Motion, own: float, other: float) -> _Template:
-        more = _SPARE * manner.spare
-        return _Template(
-            name, keyframes, manner.ticks, len(manner.examples), (own + more, other + more)
-        )
+        more, count = _SPARE * manner.spare, len(manner.examples)
+        return _Template(name, keyframes, manner.ticks, count, (own + more, other + more))
 
     gesture, twin = gestures[name], _opposite(name, gestures)
     for manner in twin.manners if twin else ():
