@@ -424,11 +424,11 @@ def test_a_file_keeps_its_backgrounds_effect_and_each_examples_tracker(tmp_path)
 
 def test_a_gesture_in_its_own_background_is_pointed_out_and_still_fires():
     own = examples("circle")
-    taught = handcue.Gestures({"stir": own}, own)
+    taught = handcue.Gestures({"stir": own}, own[0])
     assert taught.notes == [
         "'stir' is like idling or the background, so it may fire by accident or be missed"
     ]
-    assert started(handcue.detect(own[1], gestures=taught)) == ["stir"]
+    assert started(handcue.detect(own[0], gestures=taught)) == ["stir"]
 
 
 def test_each_change_keeps_the_rest(gestures):
