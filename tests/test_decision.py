@@ -19,6 +19,7 @@ TAUGHT = Taught(
     b"",
     b"",
     {"taught_history": (1, 1)},
+    None,
     np.zeros((4, 4, 1)),
     None,
     np.eye(4),

@@ -35,7 +35,8 @@ def rows(*angles, **fields):
 
 def gesture(angle=0, other=None, spare=False, **fields):
     manner = Manner([0, 1], at(angle), at(angle if other is None else other), 10, spare)
-    plain = Gesture([manner], "right", False, False, False, np.zeros(2), 0 * at(0), {}, False)
+    nothing = np.zeros(2), 0 * at(0), np.zeros((64, 64), "f")
+    plain = Gesture([manner], "right", False, False, False, *nothing, {}, False)
     return replace(plain, **fields)
 
 
@@ -115,11 +116,12 @@ def test_most_examples_decide_a_gestures_kind_and_half_make_it_two_handed(votes,
     assert not gesture_of(rows(0, 1, 2, hands=[2, 1, 1]), {}).both
 
 
-def test_an_outlier_has_no_say_in_a_gestures_kind_axis_or_rest():
+def test_an_outlier_has_no_say_in_a_gestures_kind_axis_rest_or_scatter():
     made = rows(150, 0, 5, pose=[[0], [1], [1]], rest=[[[7]], [[1]], [[2]]])
     made["axis"][:, :2] = (9, 0), (0, 1), (0, -1)
     found = gesture_of(made, {})
     assert (found.pose, abs(found.axis[1]), found.rests[:, 0].tolist()) == (True, 1, [1, 2])
+    assert found.scatter[0, 0] == pytest.approx(0.996, abs=1e-3)
 
 
 def test_a_gesture_of_both_hands_is_learnt_from_the_views_with_both():
@@ -174,9 +176,9 @@ def test_each_template_has_a_handicap_for_the_hand_that_taught_it_and_for_the_ot
 
 
 def taught(**gestures):
-    """A perfect match sums to 20, and the learnt threshold is 10."""
+    """A perfect match sums to 20, and the learnt threshold is 10 once it allows for whitening."""
     calibrated = SimpleNamespace(
-        file=str, memory={}, templates=lambda keys, *_: (5 * keys, np.full(len(keys), -10.0))
+        file=str, memory={}, templates=lambda keys, *_: (5 * keys, np.full(len(keys), -11.6))
     )
     return templates.taught_of(gestures, calibrated)
 
@@ -185,12 +187,12 @@ def test_gestures_of_both_hands_come_last_and_each_hand_has_its_own_thresholds()
     made = taught(a=gesture(both=True), b=gesture(90, hand="left", pose=True))
     assert (made.gestures.tolist(), made.both.tolist()) == ([[0, 1], [1, 0]], [0, 1])
     assert (made.poses.tolist(), made.one_hand, made.two_hands) == ([1, 0], "one_hand", "two_hands")
-    np.testing.assert_allclose(made.bias, [[-10.8, -10], [-10.5, -10.3]])
-    assert templates.headroom(made) == pytest.approx([5, 4.75])
+    np.testing.assert_allclose(made.bias, [[-10.7, -10], [-10.4, -10.3]])
+    assert templates.headroom(made) == pytest.approx([5, 4.8])
     assert templates.headroom(replace(made, bias=made.bias - 20)).tolist() == [0, 0]
 
 
-@pytest.mark.parametrize(("cosine", "threshold"), [(0.3, 10.5), (0.5, 13.5), (0.9, 15.5)])
+@pytest.mark.parametrize(("cosine", "threshold"), [(0.3, 10.4), (0.5, 13.4), (0.9, 15.4)])
 def test_a_threshold_rises_above_the_resting_hand_by_up_to_half_of_what_is_left(cosine, threshold):
     made = taught(a=gesture(rests=at(0)[:2] * [[0], [cosine]]))
     assert made.bias[0] == pytest.approx([-threshold])
@@ -207,11 +209,18 @@ def test_movements_along_one_line_are_each_others_way_back(cosine, pose, opposed
 
 
 @pytest.mark.parametrize(
-    ("cosine", "both", "barred"), [(0.38, False, 1), (0.37, False, 0), (0.9, True, 0)]
+    ("cosine", "both", "barred"), [(0.375, False, 1), (0.365, False, 0), (0.9, True, 0)]
 )
 def test_a_gesture_that_anothers_examples_end_in_is_its_way_back(cosine, both, barred):
     made = taught(a=gesture(90, rests=cosine * at(0)[:1]), b=gesture(pose=True, both=both))
     assert made.undoing.tolist() == [[0, barred], [0, 0]]
+
+
+def test_gestures_of_one_hand_and_of_both_are_whitened_apart():
+    along = {degrees: at(degrees).T @ at(degrees) / 4 for degrees in (0, 90)}
+    made = taught(a=gesture(45, scatter=along[0]), b=gesture(45, scatter=along[90], both=True))
+    assert [angle_of(template) for template in made.templates] == [58, 32]
+    assert [angle_of(at(45) @ whitening) for whitening in made.whitening] == [58, 32]
 
 
 def test_a_threshold_depends_on_how_many_examples_its_mean_has():
@@ -220,10 +229,10 @@ def test_a_threshold_depends_on_how_many_examples_its_mean_has():
     calibrated = SimpleNamespace(
         file=str,
         memory={},
-        templates=lambda keys, _, count: given.extend(count) or (0 * keys, -count),
+        templates=lambda keys, _, count: given.extend(count) or (0 * keys, -count - 1.6),
     )
     made = templates.taught_of({"a": gesture(manners=manners)}, calibrated)
-    assert (given, made.bias[0].tolist()) == ([3, 1], [-3.5, -2.25])
+    assert (given, made.bias[0].tolist()) == ([3, 1], pytest.approx([-3.4, -2.15]))
 
 
 @pytest.mark.parametrize(
@@ -233,7 +242,7 @@ def test_gestures_are_too_alike_only_if_they_take_the_same_hands(other, alike):
     assert list(templates.alike({"a": gesture(), "b": other})) == [("a", "b")] * alike
 
 
-@pytest.mark.parametrize(("hand", "needed"), [("right", 9.94), ("left", 9.64)])
+@pytest.mark.parametrize(("hand", "needed"), [("right", 10.04), ("left", 9.74)])
 def test_a_threshold_must_clear_the_best_match_in_any_background(hand, needed, monkeypatch):
     joints, lengths = perform([None]).recording.joints[:1], []
     long, short = (

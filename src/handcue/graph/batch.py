@@ -98,7 +98,7 @@ def taught_graph(taught: Taught) -> Graph:
         carried = (decision.state[f"next_{name}"] for name in FOLLOWING_STATE)
         return [*carried, decision.report, decision.gesture]
 
-    rows = matches_of(embedded["vectors"], taught.templates, -1), motion
+    rows = matches_of(embedded["vectors"] @ taught.whitening[0], taught.templates, -1), motion
     first, present = [state[n] for n in FOLLOWING_STATE], graph.input("present", ("ticks", 1, 1))
     *last, reports, gestures = graph.scan(step, first, *rows, present)
     graph.output("gestures", reports * gestures * switched_on(sensitivity), ("ticks", 4, count))

@@ -87,8 +87,10 @@ class Taught:
     """The embedding's networks."""
     memory: Mapping[str, tuple[int, ...]]
     """The state of the first."""
+    whitening: Motion
+    """(2, size, size), for their vectors: of one hand, and of both."""
     templates: Motion
-    """(templates, keyframes, size), with those of both hands last."""
+    """(templates, keyframes, size), already whitened, with those of both hands last."""
     bias: Motion
     """For the right hand and the left, what is added to each template's sum."""
     gestures: Motion

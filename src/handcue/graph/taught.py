@@ -102,12 +102,13 @@ def _matches(
     graph: Graph, taught: Taught, own: Mapping[str, Value], other: Mapping[str, Value]
 ) -> Value:
     alone = int((1 - taught.both).sum())
-    parts = [matches_of(own["vectors"], taught.templates[:alone])] if alone else []
+    for_one, for_both = taught.whitening
+    parts = [matches_of(own["vectors"] @ for_one, taught.templates[:alone])] if alone else []
     if taught.both.any():
         # Each hand's space is the other's mirror image.
         apart = (other["centre"] * (-1, 1, 1) - own["centre"]) * other["present"]
         offset = (apart @ own["to_standard"]).reshape(1, 3)
         pair = {"hidden": own["hidden"], "partner": other["hidden"], "offset": offset}
         vectors = graph.include(taught.two_hands, pair)["vectors"]
-        parts.append(matches_of(vectors, taught.templates[alone:]))
+        parts.append(matches_of(vectors @ for_both, taught.templates[alone:]))
     return concat(*parts)

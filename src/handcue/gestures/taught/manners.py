@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from handcue.gestures.taught.examples import ALONE, LEADING, Learnt, likeness
+from handcue.gestures.taught.whitening import scatter_of
 from handcue.hand.motion import Motion
 from handcue.hand.skeleton import Hand
 
@@ -42,6 +43,8 @@ class Gesture:
     axis: Motion
     rests: Motion
     """How the hand was in each example once it had come back; zeros if it did not."""
+    scatter: Motion
+    """See `whitening.py`."""
     faults: dict[int, str]
     """Why each example that is not used is not."""
     divided: bool
@@ -96,8 +99,9 @@ def gesture_of(rows: Learnt, earlier: Mapping[str, Gesture]) -> Gesture:
     hand: Hand = "left" if left else "right"
     axis = np.linalg.svd(rows["axis"][kept].astype(np.float32), False)[2][0]
     rests = rows["rest"][kept, view].astype(np.float32)
+    scatter = scatter_of(views[np.searchsorted(used, kept), 0])
     kind = hand, both, bool(pose), bool(sideways)
-    return Gesture(manners, *kind, axis, rests, faults | unused, len(groups) > 1)
+    return Gesture(manners, *kind, axis, rests, scatter, faults | unused, len(groups) > 1)
 
 
 def _sound(

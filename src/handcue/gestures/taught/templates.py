@@ -11,6 +11,7 @@ from handcue.gestures.taught.embedding import RATE, Embedding
 from handcue.gestures.taught.examples import likeness
 from handcue.gestures.taught.manners import TOO_ALIKE, Gesture, Manner
 from handcue.gestures.taught.timeline import as_live, other, tracks_of
+from handcue.gestures.taught.whitening import whitened, whitening_of
 from handcue.graph.matching import scores_graph
 from handcue.graph.settings import Taught
 from handcue.hand.motion import Motion
@@ -23,7 +24,8 @@ _OTHER_WAY = 1.5  # log odds, so that a gesture taught to go this very way wins
 _SPARE = 1.5  # log odds, since one example is a poorer guide than a mean
 _OPPOSITE = 0.6  # likeness
 _SAME_AXIS = 0.7  # a cosine
-_CAUTION, _LONE_CAUTION = 0.5, 0.75
+_WHITENING_LOSS = 1.6  # log odds that a true match loses, which its threshold gives back
+_CAUTION, _LONE_CAUTION = 0.4, 0.75
 """Log odds added to the learnt threshold of one hand's gesture, and more for a lone example, which
 is mostly the user's own. Chosen on sets that a stand-in had not seen."""
 _CLEARANCE, _REST_CLEARANCE = 0.5, 3.0
@@ -50,18 +52,23 @@ def taught_of(gestures: Mapping[str, Gesture], embedding: Embedding) -> Taught:
     )
     owners = [gestures[name] for name in names]
     columns = np.equal.outer(names, list(gestures)).astype(np.float32)
+    both = np.array([gesture.both for gesture in owners], np.float32)
+    scatters = [sum(g.scatter * (g.both == kind) for g in gestures.values()) for kind in (0, 1)]
+    whitening = whitening_of(np.array(scatters))
+    templates, bias = whitened(templates, whitening[both.astype(int)]), bias + _WHITENING_LOSS
     held = templates.sum(1).T
     # For each gesture and template: the sum, were the hand to stay as that gesture leaves it.
-    resting = np.array([(g.rests @ held).max(0) for g in gestures.values()])
+    rests = (whitened(g.rests, whitening[int(g.both)]) for g in gestures.values())
+    resting = np.array([(own @ held).max(0) for own in rests])
     own_rest = (resting * columns.T).sum(0)
     bias -= np.clip(own_rest + bias + _REST_CLEARANCE, 0, _room(templates, bias))
-    both = np.array([gesture.both for gesture in owners], np.float32)
     bias -= _CAUTION * (1 - both) + _LONE_CAUTION * np.equal(counts, 1)
     sides = [h if g.hand == "right" else h[::-1] for h, g in zip(handicaps, owners, strict=True)]
     return Taught(
         embedding.file("one_hand"),
         embedding.file("two_hands"),
         embedding.memory,
+        whitening,
         templates,
         (bias - np.transpose(sides)).astype(np.float32),
         columns,
@@ -103,7 +110,8 @@ def needed_for(background: Sequence[Recording], taught: Taught, embedding: Embed
                 # Overlapping, so that no movement is seen only in halves.
                 for first in ticks[:: _CHUNK_TICKS - 10 * RATE]:
                     chunk = (track.at(ticks[first : first + _CHUNK_TICKS]) for track in view)
-                    sums = session.run(None, {"vectors": embedding.vectors(*chunk)})[0].ravel()
+                    vectors = embedding.vectors(*chunk) @ taught.whitening[int(both)]
+                    sums = session.run(None, {"vectors": vectors})[0].ravel()
                     scores = sums + taught.bias[int(hand == "left"), own]
                     highest[own] = np.maximum(highest[own], scores)
     return (taught.gestures * (highest[:, None] + _CLEARANCE)).max(0).clip(0)
