@@ -17,7 +17,7 @@ from handcue.hand.trackers import MediaPipe, Tracker
 from handcue.training.augment import Augmentation
 from handcue.training.clips import Clip
 from handcue.training.config import TrainingConfig
-from handcue.training.corpus import hybrids, recorded, slides, variants
+from handcue.training.corpus import fists, hybrids, keyed, recorded, slides, variants
 from handcue.training.corpus.shapes import excuse_lookalikes
 from handcue.training.corpus.synthetic import synthetic_clips
 from handcue.training.sources import Source
@@ -37,6 +37,7 @@ _TRACKERS: tuple[str | Tracker, ...] = ("webxr", "webxr", "leap", *[MediaPipe(12
 _BOTH = ("default", "open")
 _WIDTH = 128
 _PEAK_WEIGHT = 4.0
+_SHAPE_EVERY = 100  # ticks of idling, to sample its shapes
 
 # How to draw on each kind of source.
 _STREAMS = Source((), gesture_share=0.6, mined_share=0.15, restart_share=0.12, near_share=0.25)
@@ -137,7 +138,7 @@ def everyday_config(
         sources += [replace(_STREAMS, clips=clips, weight=1.5) for clips in (cursors, beats)]
         sources.append(replace(_STILLS, clips=list(hybrids.blended(stills, rng)), weight=3))
         sources.append(replace(_TALK, clips=list(hybrids.thumbs_aside(stills, rng)), weight=1.5))
-        made = _hybrid_sources(clips, rng)
+        made = _hybrid_sources(clips, takes, rng)
         sources += [replace(source, weight=source.weight * balance.hybrids) for source in made]
     leaps = list(hybrids.leaping(clips.get("conversation", []), takes * 2, rng))
     sources.append(replace(_TALK, clips=leaps, weight=4, mined_share=0.4))
@@ -160,21 +161,33 @@ def everyday_config(
     )
 
 
-def _hybrid_sources(clips: dict[str, list[Clip]], rng: np.random.Generator) -> list[Source]:
+def _hybrid_sources(
+    clips: dict[str, list[Clip]], takes: int, rng: np.random.Generator
+) -> list[Source]:
     photos = {label: _poses(clips["photos"], label) for label in hybrids.PHOTOGRAPHED}
     talk = clips.get("conversation", []) + clips.get("charades", [])
     made = clips["synthetic"][::2] + clips["idle"][::2]
     made = list(hybrids.with_real_fingers(made, photos, rng))
     gestures, idle = [c for c in made if c.spans], [c for c in made if not c.spans]
-    traced = list(hybrids.traced(clips["synthetic"], photos, rng))
-    traced += hybrids.poked(photos, len(traced) // 8, rng)
-    lowered = hybrids.lowered([*gestures[::4], *clips["webcam"], *clips["oil"]], rng)
+    traced = list(fists.crumpled(hybrids.traced(clips["synthetic"], photos, rng), photos, rng))
+    closed = list(fists.closed_hands(clips["photos"], photos, rng))
+    darts = list(keyed.darting(closed, idle, rng))
+    hands = np.concatenate([*photos.values(), *(c.motion[::_SHAPE_EVERY] for c in idle)])
+    parts = [
+        (replace(_CLIPS, restart_share=0.3), 25, gestures),
+        (_CLIPS, 18, traced),
+        (_CLIPS, 15, fists.crumpled(keyed.hasty(photos, 4 * takes, rng), photos, rng)),
+        (replace(_CLIPS, pause_s=5), 16, keyed.darting(gestures + traced[::3], idle, rng)),
+        (_STILLS, 6, closed + darts),
+        (_TALK, 2, hybrids.thumbs_aside(closed, rng)),
+        (_TALK, 10, hybrids.expansive(idle, rng)),
+        (_TALK, 6, hybrids.lowered([*gestures[::4], *clips["webcam"], *clips["oil"]], rng)),
+        (_TALK, 7, hybrids.swept(talk, made, rng)),
+        (replace(_TALK, mined_share=0.4), 9, keyed.wandering(hands, 3 * takes, rng)),
+    ]
     return [
-        replace(_CLIPS, clips=gestures, weight=25, restart_share=0.3),
-        replace(_CLIPS, clips=traced, weight=18),
-        replace(_TALK, clips=list(hybrids.expansive(idle, rng)), weight=10),
-        replace(_TALK, clips=list(lowered), weight=6),
-        replace(_TALK, clips=list(hybrids.swept(talk, made, rng)), weight=7),
+        replace(drawing, clips=list(map(excuse_lookalikes, own)), weight=weight)
+        for drawing, weight, own in parts
     ]
 
 

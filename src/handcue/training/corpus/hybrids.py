@@ -23,10 +23,10 @@ from handcue.training.clips import CLIP_RATE, Clip, during
 from handcue.training.corpus.slides import carried
 
 PHOTOGRAPHED = ("open_palm", "point", "two", "four", "ok")
-_DRAWING = ("open_palm", "open_palm", "point", "point", "two")
+DRAWING = ("open_palm", "open_palm", "point", "point", "two")
 _TRACED = {
-    **dict.fromkeys(("swipe_left", "swipe_right", "swipe_up", "swipe_down"), _DRAWING),
-    **dict.fromkeys(("circle", "v", "cross"), _DRAWING),
+    **dict.fromkeys(("swipe_left", "swipe_right", "swipe_up", "swipe_down"), DRAWING),
+    **dict.fromkeys(("circle", "v", "cross"), DRAWING),
     "wave": ("open_palm",),
     "deny": ("point",),
 }
@@ -155,22 +155,6 @@ def _turning_away(poses: Motion, path: Floats, rng: np.random.Generator) -> tupl
         fold = rng.choice((0, 1)) * rng.uniform(0, 0.8) * share[:, None, None] ** 2
         poses[:, finger] += fold * (poses[:, finger[:1]] - poses[:, finger])
     return poses, path - np.outer(far, (0, 0, rng.uniform(0, 0.6)))
-
-
-def poked(photos: Photos, takes: int, rng: np.random.Generator) -> Iterator[Clip]:
-    """A raised finger from a photo taps something ahead, by the arm alone."""
-    for _ in range(takes):
-        corners = np.cumsum(rng.uniform((0.4, 0.2, 0.01, 0.25, 0.5), (1.5, 0.55, 0.25, 0.6, 1.2)))
-        times = np.arange(0, corners[-1], 1 / CLIP_RATE)
-        out = (
-            1 - np.cos(np.pi * np.interp(times, corners[:4], (0, 1, 1, rng.uniform(0, 0.4))))
-        ) / 2
-        way = unit(rng.normal((-0.3, 0.1, -1), 0.25)) * rng.uniform(0.08, 0.2)
-        nod = from_rotation_vectors(np.outer(out, (-rng.uniform(0, 0.7), 0, 0)))
-        poses = _wavering(photos, ("point",), len(times), rng) @ nod.mT
-        tap = Span("tap", corners[0], corners[3], corners[2:4].mean())
-        unsure = {"point": np.ones(len(times), bool)}
-        yield Clip(carried(poses, np.outer(out, way), rng), (tap,), unsure)
 
 
 def _wavering(

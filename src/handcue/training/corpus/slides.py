@@ -13,13 +13,13 @@ from handcue.hand.skeleton import Floats
 from handcue.hand.synthetic.performer import ease
 from handcue.training.clips import CLIP_RATE, Clip, during
 
-_WAYS = {
+WAYS = {
     "swipe_left": (-1, 0, 0),
     "swipe_right": (1, 0, 0),
     "swipe_up": (0, 1, 0),
     "swipe_down": (0, -1, 0),
 }
-_PATHS = (*_WAYS, "circle", "v", "cross", "wave", "deny", "knob", "tap")
+_PATHS = (*WAYS, "circle", "v", "cross", "wave", "deny", "knob", "tap")
 
 
 class _Path:
@@ -58,17 +58,17 @@ def close_swipes(palms: Motion, takes: int, rng: np.random.Generator) -> Iterato
     for _ in range(takes):
         path, spans, gaps = _Path(rng), [], []
         out_of_view = rng.random() < 0.2
-        label, pause, rest = rng.choice(list(_WAYS)), rng.uniform(0, 1), rng.uniform(0.1, 1.5)
+        label, pause, rest = rng.choice(list(WAYS)), rng.uniform(0, 1), rng.uniform(0.1, 1.5)
         reach, speed = np.exp(rng.uniform(np.log((0.09, 0.2)), np.log((0.25, 0.8))))
         path.move(rng.uniform(0.5, 2))
         for _ in range(5):
             if rng.random() < 0.3:
-                label = rng.choice(list(_WAYS))
+                label = rng.choice(list(WAYS))
             if rng.random() < 0.2:
                 path.move(rng.uniform(0.4, 1.5), rng.normal(0, 0.015, 3))
             length = reach * rng.uniform(0.85, 1.2)
             start, seconds = path.now, np.clip(length / speed * rng.uniform(0.85, 1.3), 0.25, 1.2)
-            path.move(seconds, length * rng.normal(_WAYS[label], 0.13))
+            path.move(seconds, length * rng.normal(WAYS[label], 0.13))
             spans.append(Span(str(label), start, path.now))
             path.move(pause * rng.uniform(0.6, 1.3))
             gap = Span(
