@@ -18,11 +18,23 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")  # each core already has a process
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.register_profile("thorough", deadline=None, database=None, max_examples=600)
 settings.load_profile("seeded")
+SLOW_FILES = {
+    "corpus",
+    "docs",
+    "examples",
+    "finger_training",
+    "js",
+    "methods",
+    "studio",
+    "training",
+}
+"""They go first, or one process would still be running them long after the others end."""
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A file's tests share a process. So do the two files that use `tuned`, to train it once."""
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in SLOW_FILES)
     for item in items:
         name = item.path.stem.replace("conformance", "clips")
         item.add_marker(pytest.mark.xdist_group(name))

@@ -63,7 +63,8 @@ def _in_view(points: Floats, body: Floats, filmed: bool) -> Floats:
     trunk, points = chest - body[:, HIPS].mean(1), points - chest[:, None]
     if filmed:
         # The hips may be out of the picture, and depth is too rough to measure by.
-        lengths = np.fmax(np.hypot(*trunk.T[:2]), 1.4 * np.hypot(*across.T[:2]))
+        height, width = (np.linalg.norm(span[:, :2], axis=1) for span in (trunk, across))
+        lengths = np.fmax(height, 1.4 * width)
     else:
         points, lengths = points @ axes_of(trunk, across), np.linalg.norm(trunk, axis=1)
     scale = 0.55 * _CELL / np.nanmedian(lengths)

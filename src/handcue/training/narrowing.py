@@ -40,7 +40,7 @@ def _around_movement(clip: Clip) -> Clip:
     windows, unsure, effort = [], dict(clip.unsure), joint_speed(positions_of(clip.motion)) ** 2
     for window in clip.windows:
         done = np.cumsum(effort * during(clip, [window]))
-        early, late = done.searchsorted(np.multiply(_MOVEMENT_SHARES, done[-1])) / CLIP_RATE
+        early, late = (int(done.searchsorted(s * done[-1])) / CLIP_RATE for s in _MOVEMENT_SHARES)
         start = max(min(early, late - _SHORTEST_S), window.start)
         windows.append(replace(window, start=start, end=max(late, start + _SHORTEST_S / 2)))
         unsure[window.label] = unsure[window.label] & (np.arange(len(done)) >= start * CLIP_RATE)
