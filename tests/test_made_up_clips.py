@@ -5,7 +5,7 @@ import pytest
 
 from handcue.datasets import Stream
 from handcue.hand.event import Span
-from handcue.hand.motion import RULER, STANDARD_SIZE_M, VELOCITY
+from handcue.hand.motion import VELOCITY
 from handcue.hand.palm import palm_axes, unit
 from handcue.hand.synthetic import perform
 
@@ -73,8 +73,6 @@ def test_closed_hands_have_curled_fingers_and_only_a_thumbs_up_has_its_thumb_cle
     assert [clip.spans[0].label for clip in made].count("thumbs_up") == 30
     for clip in made:
         (pose,), up = clip.motion, clip.spans[0].label == "thumbs_up"
-        size = np.linalg.norm([pose[a] - pose[b] for a, b in RULER])
-        assert size == pytest.approx(STANDARD_SIZE_M)
         assert extension_of(clip.motion).max() < 1.6
         assert (np.linalg.norm(pose[4] - pose[6]) > 0.055) == up
         assert unit(pose[4] - pose[2])[1] > 0.7 or not up

@@ -37,7 +37,7 @@ _TRACKERS: tuple[str | Tracker, ...] = ("webxr", "webxr", "leap", *[MediaPipe(12
 _BOTH = ("default", "open")
 _WIDTH = 128
 _PEAK_WEIGHT = 4.0
-_SHAPE_EVERY = 100  # ticks of idling, to sample its shapes
+_SHAPE_EVERY = 20  # ticks of idling, to sample its shapes
 
 # How to draw on each kind of source.
 _STREAMS = Source((), gesture_share=0.6, mined_share=0.15, restart_share=0.12, near_share=0.25)
@@ -172,11 +172,11 @@ def _hybrid_sources(
     traced = list(fists.crumpled(hybrids.traced(clips["synthetic"], photos, rng), photos, rng))
     closed = list(fists.closed_hands(clips["photos"], photos, rng))
     darts = list(keyed.darting(closed, idle, rng))
-    hands = np.concatenate([*photos.values(), *(c.motion[::_SHAPE_EVERY] for c in idle)])
+    hands = np.concatenate([*photos.values(), *(c.motion[::_SHAPE_EVERY] for c in idle + talk)])
     parts = [
         (replace(_CLIPS, restart_share=0.3), 25, gestures),
         (_CLIPS, 18, traced),
-        (_CLIPS, 15, fists.crumpled(keyed.hasty(photos, 4 * takes, rng), photos, rng)),
+        (_CLIPS, 14, fists.crumpled(keyed.hasty(photos, 4 * takes, rng), photos, rng)),
         (replace(_CLIPS, pause_s=5), 16, keyed.darting(gestures + traced[::3], idle, rng)),
         (_STILLS, 6, closed + darts),
         (_TALK, 2, hybrids.thumbs_aside(closed, rng)),

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.interpolate import make_interp_spline
 from scipy.spatial.transform import Rotation
 
-from handcue.hand.motion import RULER, STANDARD_SIZE_M, VELOCITY, Motion
+from handcue.hand.motion import VELOCITY, Motion
 from handcue.hand.palm import in_palm, palm_axes, palm_centre
 from handcue.hand.rotation import from_rotation_vectors
 from handcue.hand.skeleton import FINGERS, INDEX, MIDDLE, THUMB, Floats
@@ -40,29 +40,21 @@ def closed_hands(
         else:
             pose = _thumbs_up(pose, in_palm(rng.choice(photos["open_palm"])), rng)
         pose[:VELOCITY] -= palm_centre(pose)
-        pose *= STANDARD_SIZE_M / np.linalg.norm([pose[a] - pose[b] for a, b in RULER])
         motion = np.broadcast_to(pose.astype(np.float32), still.motion.shape)
         yield renamed(replace(still, motion=motion), {"point": label})
 
 
 def _thumbs_up(pose: Floats, spread: Floats, rng: np.random.Generator) -> Floats:
-    """From a fist and an open hand. A camera sees it from the side or end-on, and flattens it."""
-    end_on = rng.random() < 0.5
-    x, y, _ = spread[THUMB[-1]] - spread[THUMB[0]]
-    out = from_rotation_vectors(np.array([0, 0, rng.uniform(0.7, 1.25) - np.arctan2(-x, y)]))
+    """From a fist and an open hand, both in the palm's frame."""
+    # Seen from behind, hidden fingers are guessed flat against the palm, and only half curled.
+    pose[:VELOCITY] += rng.choice((0, 0.45)) * rng.random() * (spread - pose)[:VELOCITY]
+    out = from_rotation_vectors(np.array([0, 0, rng.uniform(-0.1, 0.5)]))
     pose[_THUMB] = pose[THUMB[0]] + (spread[_THUMB] - spread[THUMB[0]]) @ out.T
-    # From the side, hidden fingers are guessed to be only half curled.
-    opening = 0 if end_on else rng.choice((0, 0.45)) * rng.random()
-    bend = from_rotation_vectors(np.array([-rng.uniform(0.4, 1.4) * end_on, 0, 0]))
-    for finger in map(list, FINGERS[1:]):
-        knuckle, own = pose[finger[0]], pose[finger] + opening * (spread - pose)[finger]
-        pose[finger] = knuckle + (own - knuckle) @ bend.T
-    pose[:, 2] *= 1 if end_on else rng.uniform(0.3, 1.1)
-    yaw = rng.uniform(-0.8, 0.6) if end_on else rng.uniform(-1.7, 1.9)
-    ways = [rng.normal((0, 1, 0), 0.2), (-np.sin(yaw), 0, -np.cos(yaw))]
+    pose[:, 2] *= rng.uniform(0.3, 1.1)
+    yaw = rng.uniform(-1.7, 1.9)
+    ways = np.array([rng.normal((0, 1, 0), 0.2), (-np.sin(yaw), 0, -np.cos(yaw))])
     own = np.array([pose[THUMB[-1]] - pose[THUMB[1]], (0, 1, 0)])
-    pose = pose @ Rotation.align_vectors(ways, own, (np.inf, 1))[0].as_matrix().T
-    return pose * (1, 1, rng.uniform(0.35, 0.8) if end_on else 1)
+    return pose @ Rotation.align_vectors(ways, own, (np.inf, 1))[0].as_matrix().T
 
 
 def crumpled(clips: Iterable[Clip], photos: Photos, rng: np.random.Generator) -> Iterator[Clip]:

@@ -29,9 +29,9 @@ def _through(keys: ArrayLike, seconds: ArrayLike) -> Motion:
 
 def hasty(photos: Photos, takes: int, rng: np.random.Generator) -> Iterator[Clip]:
     """A raised hand takes its shape as it goes, makes one stroke, and at once comes back."""
-    for label in rng.choice([*WAYS, "swipe_right", "knob", "tap"], takes).tolist():
+    for label in rng.choice([*WAYS, "knob", "tap"], takes).tolist():
         first, shape = (rng.choice(photos[str(name)]) for name in rng.choice(DRAWING, 2))
-        rotation, way, edge_on = rng.normal(0, 0.15, 3), rng.normal(0, 0.012, 3), 0.0
+        rotation, way = rng.normal(0, 0.15, 3), rng.normal(0, 0.012, 3)
         if label == "knob":
             first = shape = rng.choice(photos["open_palm"])
             rotation[2] = rng.choice((-1, 1)) * rng.uniform(0.55, 1.4)
@@ -41,15 +41,13 @@ def hasty(photos: Photos, takes: int, rng: np.random.Generator) -> Iterator[Clip
         else:
             x, y, _ = WAYS[label]
             way += np.array([x, 0.65 * y, -rng.uniform(0, 0.5)]) * rng.uniform(0.1, 0.3)
-            rotation += rng.random(3) * (min(y, 0.4) * 1.2, -0.8 * x, -0.4 * x)
-            edge_on = abs(x) * rng.choice((0, 1, 1)) * rng.uniform(0.5, 1.6)
-        wind_up, stroke = rng.choice((0, 0.5)) * rng.random(), rng.uniform(0.22, 0.8)
+            rotation += rng.random(3) * (min(y, 0.4) * 1.2, -1.1 * x, -0.4 * x)
+        # Slower strokes, or ones made edge-on, are too like those of conversation.
+        wind_up, stroke = rng.choice((0, 0.5)) * rng.random(), rng.uniform(0.22, 0.6)
         seconds = rng.uniform((0.3, 0.2, 1, 0, 0.9, 0.5), (1, 0.6, 1, 0.3, 1.6, 1.2))
         seconds[[2, 4]] *= stroke
         share = _through([0, 0, -wind_up, 1, 1, *[rng.uniform(-0.1, 0.3)] * 2], seconds)
-        turned = _through([0, 0, rng.uniform(0.4, 1), 1, 1, 0, 0], seconds)
         poses = _through([first, first, shape, shape, shape, first, first], seconds)
-        poses = poses @ from_rotation_vectors(np.outer(turned, (0, edge_on, 0))).mT
         leaning = np.outer(share, rotation) + rng.normal((-0.2, 0, 0.2), 0.2)
         motion = carried(poses @ from_rotation_vectors(leaning).mT, np.outer(share, way), rng)
         _, start, end, paused, back, _ = seconds.cumsum().tolist()
