@@ -34,6 +34,7 @@ def bounded_clips(script, seeds):
     return [clip for act in acts for clip in clips_of(Stream("", act.recording, act.spans))]
 
 
+@pytest.mark.slow
 def test_clips_without_boundaries_teach_a_label_and_are_given_boundaries(tmp_path, monkeypatch):
     labels = ("swipe_left", "ok", "two") * 12
     acts = [perform([None, label, None], seed=seed) for seed, label in enumerate(labels)]
@@ -140,6 +141,7 @@ def test_every_source_loads_and_people_can_be_left_out(data, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::handcue.InputWarning")
+@pytest.mark.slow
 def test_the_default_recipe_keeps_a_contests_gestures_and_learns(data, tmp_path):
     left_out = ["shrec21", "shrec22/1", "shrec22/2", "shrec22/3", "photos/a", "mocap", "wlasl"]
     left_out += ["conversation/a", "conversation/b"]

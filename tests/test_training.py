@@ -38,6 +38,7 @@ def folder(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_a_folder_of_ones_own_trains_a_working_model(cli, folder, tmp_path):
     model = tmp_path / "mine.onnx"
     assert (
