@@ -91,7 +91,8 @@ def gesture_of(rows: Learnt, earlier: Mapping[str, Gesture]) -> Gesture:
     rivals = {name: gesture for name, gesture in earlier.items() if gesture.both == both}
     manners, unused = _sound(list(map(mean_of, groups)), rivals)
     kept = [index for manner in manners for index in manner.examples]
-    for index in np.searchsorted(used, kept).tolist():
+    places = np.searchsorted(used, kept)
+    for index in places.tolist():
         covered = max(likeness(m.keyframes, views[index, 0]) for m in manners) >= _COVERED
         if not covered and len(manners) < _MOST_MANNERS:
             manners.append(replace(mean_of([index]), spare=True))
@@ -99,7 +100,7 @@ def gesture_of(rows: Learnt, earlier: Mapping[str, Gesture]) -> Gesture:
     hand: Hand = "left" if left else "right"
     axis = np.linalg.svd(rows["axis"][kept].astype(np.float32), False)[2][0]
     rests = rows["rest"][kept, view].astype(np.float32)
-    scatter = scatter_of(views[np.searchsorted(used, kept), 0])
+    scatter = scatter_of(views[places, 0])
     kind = hand, both, bool(pose), bool(sideways)
     return Gesture(manners, *kind, axis, rests, scatter, faults | unused, len(groups) > 1)
 
