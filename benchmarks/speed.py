@@ -56,7 +56,7 @@ for n in range(int(sys.argv[1])):
 ONE_MORE = """
 import shutil, sys, handcue.cli
 shutil.copy("200.gestures", "201.gestures")
-sys.exit(handcue.cli.main("teach 0 10.npy --fps 30 -o 201.gestures".split()))
+sys.exit(handcue.cli.main("teach new 10.npy --fps 30 -o 201.gestures".split()))
 """
 
 

@@ -492,7 +492,7 @@ def test_the_limits_of_a_set(gestures):
     own = gestures["peace"][0]
     with pytest.raises(handcue.InputError, match="limit of 2 hours"):
         gestures.add("stir", [], replace(own, times=np.linspace(0, 7201, len(own))))
-    with pytest.raises(handcue.InputError, match="limits are 200 gestures"):
-        handcue.Gestures(dict.fromkeys(map(str, range(201)), own))
+    with pytest.raises(handcue.InputError, match="limits are 500 gestures"):
+        handcue.Gestures(dict.fromkeys(map(str, range(501)), own))
     with pytest.raises(handcue.InputError, match="1 to 64"):
         gestures.rename("stir", "x" * 65)

@@ -23,7 +23,7 @@ from handcue.gestures.taught.manners import Gesture, gesture_of
 from handcue.graph.settings import Taught
 from handcue.hand.recording import Recording
 
-MAX_GESTURES, MAX_EXAMPLES, MAX_NAME_LENGTH = 200, 100, 64
+MAX_GESTURES, MAX_EXAMPLES, MAX_NAME_LENGTH = 500, 100, 64
 _MAX_BACKGROUND_S = 2 * 3600
 _EXAMPLES_TRIED = 3  # on a model whose results were not stored
 Recordings = Iterable[Recording] | Recording

@@ -1,6 +1,6 @@
 """A gesture's examples, sorted into the ways in which it is made."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -50,9 +50,6 @@ class Gesture:
     divided: bool
     """Whether its examples disagree. Only then does it depend on the gestures before it."""
 
-    def likeness_to(self, manner: Manner) -> float:
-        return max(float(likeness(own.keyframes, manner.keyframes)) for own in self.manners)
-
 
 def gesture_of(rows: Learnt, earlier: Mapping[str, Gesture]) -> Gesture:
     """It depends on no later gesture, and an example that is given twice counts once."""
@@ -76,13 +73,7 @@ def gesture_of(rows: Learnt, earlier: Mapping[str, Gesture]) -> Gesture:
     views[swapped] = views[swapped, ::-1]
     ticks = np.diff(rows["span"][used, view])[:, 0]
 
-    groups: list[list[int]] = []
-    for index, own in enumerate(views[:, 0]):
-        fits = [likeness(views[group, 0].mean(0), own) for group in groups]
-        if max(fits, default=0) < _SAME_MANNER:
-            groups.append([index])
-        else:
-            groups[np.argmax(fits)].append(index)
+    groups = _grouped(views[:, 0])
 
     def mean_of(group: list[int]) -> Manner:
         keyframes, other_view = views[group].mean(0)
@@ -92,17 +83,35 @@ def gesture_of(rows: Learnt, earlier: Mapping[str, Gesture]) -> Gesture:
     manners, unused = _sound(list(map(mean_of, groups)), rivals)
     kept = [index for manner in manners for index in manner.examples]
     places = np.searchsorted(used, kept)
-    for index in places.tolist():
-        covered = max(likeness(m.keyframes, views[index, 0]) for m in manners) >= _COVERED
-        if not covered and len(manners) < _MOST_MANNERS:
-            manners.append(replace(mean_of([index]), spare=True))
+    own = views[places, 0]
+    covered = likeness(_keyframes_of(manners)[:, None], own).max(0) >= _COVERED
+    while not covered.all() and len(manners) < _MOST_MANNERS:
+        manners.append(replace(mean_of([places[covered.argmin()]]), spare=True))
+        covered |= likeness(manners[-1].keyframes, own) >= _COVERED
     pose, sideways = (np.mean(v) > 0.5 for v in (rows["pose"][kept, view], rows["sideways"][kept]))
     hand: Hand = "left" if left else "right"
     axis = np.linalg.svd(rows["axis"][kept].astype(np.float32), False)[2][0]
     rests = rows["rest"][kept, view].astype(np.float32)
-    scatter = scatter_of(views[places, 0])
     kind = hand, both, bool(pose), bool(sideways)
-    return Gesture(manners, *kind, axis, rests, scatter, faults | unused, len(groups) > 1)
+    return Gesture(manners, *kind, axis, rests, scatter_of(own), faults | unused, len(groups) > 1)
+
+
+def _grouped(keyframes: Motion) -> list[list[int]]:
+    """Each example joins the group whose mean it is most like, or begins one."""
+    groups, sums = [[0]], keyframes.copy()
+    for index in range(1, len(keyframes)):
+        fits = likeness(sums[: len(groups)], keyframes[index])
+        if fits.max() < _SAME_MANNER:
+            sums[len(groups)] = keyframes[index]
+            groups.append([index])
+        else:
+            sums[fits.argmax()] += keyframes[index]
+            groups[fits.argmax()].append(index)
+    return groups
+
+
+def _keyframes_of(manners: Iterable[Manner]) -> Motion:
+    return np.array([manner.keyframes for manner in manners])
 
 
 def _sound(
@@ -110,9 +119,12 @@ def _sound(
 ) -> tuple[list[Manner], dict[int, str]]:
     """Where examples disagree, leave out those that show another gesture, and then lone ones."""
     faults: dict[int, str] = {}
-    for manner in manners if len(manners) > 1 else ():
-        if twin := next((n for n, g in earlier.items() if g.likeness_to(manner) > TOO_ALIKE), None):
-            faults |= dict.fromkeys(manner.examples, f"looks like {twin!r}")
+    if len(manners) > 1 and earlier:
+        names = [name for name, gesture in earlier.items() for _ in gesture.manners]
+        theirs = _keyframes_of(m for gesture in earlier.values() for m in gesture.manners)
+        for manner in manners:
+            if (twins := likeness(theirs, manner.keyframes) > TOO_ALIKE).any():
+                faults |= dict.fromkeys(manner.examples, f"looks like {names[twins.argmax()]!r}")
     kept = [manner for manner in manners if manner.examples[0] not in faults]
     if not kept:
         kept, faults = manners, {}
