@@ -155,7 +155,8 @@ def test_more_examples_and_later_gestures_take_nothing_away(gestures):
     twice = handcue.Gestures({name: own * 2 for name, own in gestures.items()})
     assert handcue.detect(recording, gestures=twice) == events
     mixed = handcue.Gestures({"x": [*examples("circle"), *examples("grab", 2)]})
-    assert mixed.notes == mixed.add("y", examples("circle")).notes[:-1] == []
+    later = mixed.add("y", examples("circle")).notes
+    assert mixed.notes == [note for note in later if note.startswith("'x':")] == []
     assert (
         started(handcue.detect(take("circle", None, "grab"), gestures=mixed, only="x")) == ["x"] * 2
     )

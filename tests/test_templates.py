@@ -36,7 +36,7 @@ def rows(*angles, **fields):
 def gesture(angle=0, other=None, spare=False, **fields):
     manner = Manner([0, 1], at(angle), at(angle if other is None else other), 10, spare)
     nothing = np.zeros(2), 0 * at(0), np.zeros((64, 64), "f")
-    plain = Gesture([manner], "right", False, False, False, *nothing, {}, False)
+    plain = Gesture([manner], "right", False, False, False, *nothing, {})
     return replace(plain, **fields)
 
 
@@ -66,7 +66,6 @@ def angle_of(keyframes):
 def test_examples_join_the_nearest_manner_and_a_lone_one_is_an_outlier(angles, expected, faults):
     made = gesture_of(rows(*angles), {})
     assert (groups(made), list(made.faults)) == (expected, faults)
-    assert made.divided == (len(expected) + len(faults) > 1)
 
 
 def test_a_manner_is_the_mean_of_its_examples():
@@ -101,6 +100,21 @@ def test_examples_of_an_earlier_gesture_are_left_out_unless_none_would_remain(
     made = gesture_of(rows(*angles), dict(zip("ab", earlier, strict=False)))
     assert groups(made) == expected
     assert list(made.faults.values()) == ["looks like 'a'"] * (2 - sum(map(len, expected)))
+
+
+@pytest.mark.parametrize(
+    ("angles", "rival", "slips"),
+    [
+        ((60, 0, 5), 107, [0]),
+        ((60, 0, 5), 108, []),
+        ((60, 0), 60, []),  # of two, either may be the slip
+        ((30, 0, 5), 30, []),  # all are alike
+    ],
+)
+def test_an_odd_example_that_is_more_like_an_earlier_gesture_is_a_slip(angles, rival, slips):
+    made = gesture_of(rows(*angles), {"a": gesture(rival)})
+    assert made.faults == dict.fromkeys(slips, "looks like 'a'")
+    assert groups(made) == [[n for n in range(len(angles)) if n not in slips]]
 
 
 @pytest.mark.parametrize(("votes", "most"), [([1, 0], False), ([0, 1, 1], True)])

@@ -266,16 +266,11 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
         return [label for label in dict.fromkeys(labels) if 2 * labels.count(label) > len(used)]
 
     def _changed(self, examples: Mapping[str, Recordings], background: Recordings) -> Gestures:
-        """A gesture depends on no later one, and few depend on an earlier one."""
+        """A gesture depends on no later one, so those before the first change stay as they are."""
         same = takewhile(
             lambda pair: pair[0] == pair[1], zip(self.items(), examples.items(), strict=False)
         )
         settled = {name: self._gestures[name] for (name, _), _ in same}
-        settled |= {
-            name: gesture
-            for name, gesture in self._gestures.items()
-            if examples.get(name) == self[name] and not gesture.divided
-        }
         return Gestures(
             examples, background, embedding=self._embedding, _known=self._learnt, _settled=settled
         )

@@ -14,6 +14,8 @@ _SAME_MANNER = 0.15
 """Examples whose keyframes are less alike than this are not averaged."""
 _COVERED = 0.77
 """An example that is less like every mean would be missed, so it also stands by itself."""
+_SLIP = 0.1
+"""An example that is this much more like an earlier gesture than like any other is left out."""
 _MOST_MANNERS = 8
 TOO_ALIKE = 0.85
 
@@ -47,8 +49,6 @@ class Gesture:
     """See `whitening.py`."""
     faults: dict[int, str]
     """Why each example that is not used is not."""
-    divided: bool
-    """Whether its examples disagree. Only then does it depend on the gestures before it."""
 
 
 def gesture_of(rows: Learnt, earlier: Mapping[str, Gesture]) -> Gesture:
@@ -73,17 +73,15 @@ def gesture_of(rows: Learnt, earlier: Mapping[str, Gesture]) -> Gesture:
     views[swapped] = views[swapped, ::-1]
     ticks = np.diff(rows["span"][used, view])[:, 0]
 
-    groups = _grouped(views[:, 0])
-
     def mean_of(group: list[int]) -> Manner:
         keyframes, other_view = views[group].mean(0)
         return Manner(used[group].tolist(), keyframes, other_view, ticks[group].mean())
 
-    rivals = {name: gesture for name, gesture in earlier.items() if gesture.both == both}
-    manners, unused = _sound(list(map(mean_of, groups)), rivals)
-    kept = [index for manner in manners for index in manner.examples]
-    places = np.searchsorted(used, kept)
-    own = views[places, 0]
+    rivals = [(n, m) for n, g in earlier.items() if g.both == both for m in g.manners]
+    groups, unused = _sound(views[:, 0], rivals)
+    faults |= {int(used[place]): fault for place, fault in unused.items()}
+    manners, places = list(map(mean_of, groups)), [place for group in groups for place in group]
+    kept, own = used[places], views[places, 0]
     covered = likeness(_keyframes_of(manners)[:, None], own).max(0) >= _COVERED
     while not covered.all() and len(manners) < _MOST_MANNERS:
         manners.append(replace(mean_of([places[covered.argmin()]]), spare=True))
@@ -93,13 +91,40 @@ def gesture_of(rows: Learnt, earlier: Mapping[str, Gesture]) -> Gesture:
     axis = np.linalg.svd(rows["axis"][kept].astype(np.float32), False)[2][0]
     rests = rows["rest"][kept, view].astype(np.float32)
     kind = hand, both, bool(pose), bool(sideways)
-    return Gesture(manners, *kind, axis, rests, scatter_of(own), faults | unused, len(groups) > 1)
+    return Gesture(manners, *kind, axis, rests, scatter_of(own), faults)
 
 
-def _grouped(keyframes: Motion) -> list[list[int]]:
+def _sound(
+    keyframes: Motion, rivals: list[tuple[str, Manner]]
+) -> tuple[list[list[int]], dict[int, str]]:
+    """The examples in groups, and why others are in none: they show an earlier gesture, or are
+    unlike a group of several."""
+    faults: dict[int, str] = {}
+
+    def blame(examples: list[int], own: Motion, limit: float) -> None:
+        fits = likeness(_keyframes_of(manner for _, manner in rivals), own) if rivals else [-1]
+        if np.max(fits) > limit:
+            faults.update(dict.fromkeys(examples, f"looks like {rivals[np.argmax(fits)][0]!r}"))
+
+    fellows = (likeness(keyframes[:, None], keyframes) - 2 * np.eye(len(keyframes))).max(1)
+    for odd in np.flatnonzero(fellows < min(fellows.max() - 1e-3, _COVERED)).tolist():
+        blame([odd], keyframes[odd], fellows[odd] + _SLIP)
+    groups = _grouped(keyframes, [n for n in range(len(keyframes)) if n not in faults])
+    slips = dict(faults)
+    for group in groups if len(groups) > 1 else ():
+        blame(group, keyframes[group].mean(0), TOO_ALIKE)
+    if not (kept := [group for group in groups if group[0] not in faults]):
+        kept, faults = groups, slips
+    if shared := [group for group in kept if len(group) > 1]:
+        lone = (group[0] for group in kept if len(group) == 1)
+        return shared, faults | dict.fromkeys(lone, "is an outlier, unlike the others")
+    return kept, faults
+
+
+def _grouped(keyframes: Motion, examples: list[int]) -> list[list[int]]:
     """Each example joins the group whose mean it is most like, or begins one."""
-    groups, sums = [[0]], keyframes.copy()
-    for index in range(1, len(keyframes)):
+    groups, sums = [examples[:1]], keyframes[examples]
+    for index in examples[1:]:
         fits = likeness(sums[: len(groups)], keyframes[index])
         if fits.max() < _SAME_MANNER:
             sums[len(groups)] = keyframes[index]
@@ -112,23 +137,3 @@ def _grouped(keyframes: Motion) -> list[list[int]]:
 
 def _keyframes_of(manners: Iterable[Manner]) -> Motion:
     return np.array([manner.keyframes for manner in manners])
-
-
-def _sound(
-    manners: list[Manner], earlier: Mapping[str, Gesture]
-) -> tuple[list[Manner], dict[int, str]]:
-    """Where examples disagree, leave out those that show another gesture, and then lone ones."""
-    faults: dict[int, str] = {}
-    if len(manners) > 1 and earlier:
-        names = [name for name, gesture in earlier.items() for _ in gesture.manners]
-        theirs = _keyframes_of(m for gesture in earlier.values() for m in gesture.manners)
-        for manner in manners:
-            if (twins := likeness(theirs, manner.keyframes) > TOO_ALIKE).any():
-                faults |= dict.fromkeys(manner.examples, f"looks like {names[twins.argmax()]!r}")
-    kept = [manner for manner in manners if manner.examples[0] not in faults]
-    if not kept:
-        kept, faults = manners, {}
-    if shared := [manner for manner in kept if len(manner.examples) > 1]:
-        lone = (manner.examples[0] for manner in kept if len(manner.examples) == 1)
-        return shared, faults | dict.fromkeys(lone, "is an outlier, unlike the others")
-    return kept, faults
