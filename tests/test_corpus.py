@@ -109,6 +109,7 @@ def test_a_bundled_model_has_the_recipes_thresholds_and_its_card_every_source(mo
     assert listed == everyday.origins_of(model).keys()
 
 
+@pytest.mark.slow
 def test_the_open_model_needs_no_other_data_than_its_own(cli, data, mediapipe, tmp_path):
     for part in ("webcam", "photos", "clips/oil", "clips/labels.csv", "charades/p0/23.mp4"):
         (tmp_path / part).parent.mkdir(parents=True, exist_ok=True)

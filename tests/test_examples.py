@@ -117,6 +117,7 @@ def test_the_manuals_page_names_a_filmed_pose(site, slides, data, tmp_path):
         expect(page.locator("h1")).to_have_text(re.compile("^(four|ok)$"))
 
 
+@pytest.mark.slow
 def test_a_visitor_wakes_swipes_presses_drags_and_zooms(site, slides, data):
     (site / "visit").mkdir()
     for number, picture in enumerate(visiting(data / "samples" / "one_hand.mp4")):

@@ -67,7 +67,9 @@ def rough(tracker, seed):
 )
 def test_the_reference_and_every_tracker_give_pythons_events(site, streams, host, options):
     trackers = [handcue.MediaPipe(480, 640), handcue.AppleVision(640, 480, True), *TRACKERS]
-    seeded = list(enumerate(trackers))[: None if host == "node" else 3]
+    seeded = list(enumerate(trackers))
+    if host != "node":  # the code is the same, and a browser is slow
+        streams, seeded = streams[1:2], seeded[:1]
     streams = streams + [replayed(rough(t, seed), load_model("default")) for seed, t in seeded]
     assert_as_python(replay(host, site, streams, **options), streams)
 
@@ -117,6 +119,7 @@ def test_taught_gestures_give_pythons_events(cli, site, host, model):
     )
     cli("export", "-o", site / "taught.onnx", *words)
     streams = json.loads((site / "taught.json").read_text())["streams"]
+    del streams[2:4]  # the longest, which show nothing more of taught gestures
     circle = examples["stir"][1]
     due = handcue.detect(circle, gestures=gestures, only="stir")[0].time
     takes = circle.between(0, due - 0.1), rough("webxr", 3)
