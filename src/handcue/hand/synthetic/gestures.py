@@ -287,7 +287,7 @@ def _tap(p: Performer) -> None:
 def _expand(p: Performer) -> None:
     _prepare(p, p.shape(p.pick("pppp", "pppp", "cccc"), "1"), p.pick(forward, palm_away)(p))
     p.move(p.between(0.15, 0.7))
-    p.doubt(p.now - 1.2, "fist", "grab", "pinch")
+    p.doubt(p.now - 1.2, "fist")  # but getting ready is no grab
     start, spread = p.now, p.shape("ssss", "out")
     spread[8:12] = np.array([-10, 0, 10, 24]) * p.between(0.9, 1.6)
     p.move(
