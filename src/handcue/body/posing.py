@@ -31,10 +31,7 @@ def held_grips(animation: Animation) -> list[bool]:
     """Whether each hand's still fingers were posed to hold something, and are not just at rest."""
     rig, bends = Rig(animation), np.zeros((2, 4))
     for side, arm in enumerate(rig.arms):
-        posed = any(
-            np.abs(np.nan_to_num(animation.channels(j)[0])).max(initial=0) > _STILL
-            for j in arm.finger_joints
-        )
+        posed = any((abs(animation.channels(j)[0]) > _STILL).any() for j in arm.finger_joints)
         if posed and arm.has_hand:
             bends[side] = FingerRig(rig, arm).pose(slice(1))[0][1:, BENDS].sum(1)
     # Many files give both hands one relaxed pose, which is bent further than a light grip.
@@ -55,7 +52,8 @@ def tracked(animation: Animation, arm: Arm) -> NDArray[np.bool_]:
     # Keyframed fingers hold still on purpose, and move off smoothly. Lost ones jump when found.
     pose = np.cumsum(~repeated) - 1
     held_s = np.bincount(pose, np.append(0, np.diff(animation.times)) * repeated)
-    jumps = np.abs(np.diff(np.nan_to_num(channels[~repeated]), axis=0)).max(1)
+    poses = np.nan_to_num(channels[~repeated])
+    jumps = abs(poses[1:] - poses[:-1]).max(1)
     leaps = np.append(jumps[:-1] > _LEAP * jumps[1:], [False, False])[: len(held_s)]
     frozen = (held_s >= _FROZEN_S) & leaps
     return seen & ~(repeated & frozen[pose])

@@ -48,7 +48,8 @@ class BodyFeatures:
         upright = np.linalg.norm(across[:, :2], axis=-1, keepdims=True) * _USUAL_TRUNK
         trunk = middle - body[:, HIPS].mean(1)
         trunk = np.where(np.isnan(trunk), upright, trunk)
-        points = np.concatenate([body[:, : HIPS.start] - middle[:, None], -trunk[:, None]], 1)
+        parts = body[:, : HIPS.start] - middle[:, None], -trunk[:, None]
+        points = np.concatenate(parts, 1)
         self.present, times = track.arms_seen(), track.times
         self._wrists = np.stack(
             [bridged(body[:, WRISTS][:, s], self.present[:, s], times) for s in (0, 1)], 1

@@ -102,7 +102,9 @@ def _pictures(made: Body, original: Body, rows: np.ndarray) -> Iterator[Image.Im
 def _close_ups(hands: Floats) -> Floats:
     """Each hand upright, from between its palm and its thumb, where a curl shows best."""
     shapes = np.stack([in_palm(hands[:, side], left=not side) for side in (0, 1)], 1)
-    lengths = np.linalg.norm(np.diff(shapes[:, :, [0, 9, 10, 11, 12]], axis=2), axis=-1).sum(-1)
+    middle_finger = shapes[:, :, [0, 9, 10, 11, 12]]
+    bones = np.diff(middle_finger, axis=2)
+    lengths = np.linalg.norm(bones, axis=-1).sum(-1)
     scale = 0.76 * _CELL / np.median(lengths[np.isfinite(lengths)].tolist() or 1)
     seen = shapes @ from_rotation_vectors(np.array([0, 2.2, 0])).T * (scale, -scale, 1)
     seen[:, 0, :, 0] *= -1

@@ -21,7 +21,9 @@ def rightness(joints: Floats) -> float:
     joints = joints / (np.linalg.norm(palm_vectors(joints)[0], axis=1)[:, None, None] + 1e-12)
     along, across = palm_vectors(joints)
     fingers = unit(np.insert(bones_of(joints)[:, 1:], 0, along[:, None], axis=2))
-    curl = np.vecdot(np.cross(fingers[:, :, 1:], fingers[:, :, :-1]).mean((1, 2)), across)
+    outer, inner = fingers[:, :, 1:], fingers[:, :, :-1]
+    bends = np.cross(outer, inner).mean((1, 2))
+    curl = np.vecdot(bends, across)
     ahead = (joints[:, TIPS].mean(axis=1) + joints[:, THUMB[1:]].mean(axis=1)) / 2
     evidence = curl + np.vecdot(ahead, np.cross(along, across))
     return float(evidence.sum() / (np.maximum(np.abs(evidence), _FLAT).sum() + 1e-12))

@@ -101,7 +101,9 @@ class Gltf(Animation):
             whole[rows] = matrices
             xyzw = quaternions(whole)
             # Some players take the long way round between keys of opposite sign.
-            xyzw[1:] *= np.cumprod(np.copysign(1, np.vecdot(xyzw[1:], xyzw[:-1])))[:, None]
+            cosines = np.vecdot(xyzw[1:], xyzw[:-1])
+            signs = np.copysign(1, cosines).cumprod()
+            xyzw[1:] *= signs[:, None]
             tracks[self.bones[joint].node, "rotation"] = Track(clip.times, xyzw[:, None])
         chosen[self.current] = replace(clip, tracks=clip.tracks | tracks)
         edited = self.edited | {(clip.index, node) for node, _ in tracks}

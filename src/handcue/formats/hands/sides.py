@@ -99,7 +99,9 @@ def _twins(joints: Floats, times: Floats, rows: Indices) -> float | None:
     """A time at which these rows hold two hands. Rounded times alone are no sign of that."""
     shared = np.flatnonzero(np.diff(times[rows]) == 0)
     apart = shared[~_as_row_before(joints[rows[np.ravel([shared, shared + 1], "F")]])[1::2]]
-    return float(times[rows[apart[0]]]) if len(apart) > 0.05 * len(rows) + 2 else None
+    if len(apart) <= 0.05 * len(rows) + 2:
+        return None
+    return times.item(rows.item(apart.item(0)))
 
 
 def _tracks(joints: Floats, times: Floats, marks: Marks) -> list[Indices]:

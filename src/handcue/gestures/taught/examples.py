@@ -113,7 +113,8 @@ def _away(track: Track) -> slice | None:
     """
     seen = np.flatnonzero(track.seen)
     tips = _joints(track.motion[seen])[:, TIPS]
-    distance = np.linalg.norm(tips - np.median(tips[-_FEWEST_TICKS:], 0), axis=2).max(1)
+    end = np.median(tips[-_FEWEST_TICKS:], 0)
+    distance = np.linalg.norm(tips - end, axis=2).max(1)
     steady = np.median(sliding_window_view(np.pad(distance, 1, "edge"), 3), 1)
     far = steady.max()
     comes_back = distance[0] < _AWAY_SHARE * far and steady[-_REST_TICKS:].max() < _REST_SHARE * far

@@ -113,7 +113,7 @@ def needed_for(background: Sequence[Recording], taught: Taught, embedding: Embed
                     vectors = embedding.vectors(*chunk) @ taught.whitening[int(both)]
                     sums = session.run(None, {"vectors": vectors})[0].ravel()
                     scores = sums + taught.bias[int(hand == "left"), own]
-                    highest[own] = np.maximum(highest[own], scores)
+                    np.maximum.at(highest, own, scores)
     return (taught.gestures * (highest[:, None] + _CLEARANCE)).max(0).clip(0)
 
 

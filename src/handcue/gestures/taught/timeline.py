@@ -91,7 +91,8 @@ def gesturing(tracks: dict[Hand, Track], rate: float) -> list[Hand]:
     paths = {hand: tracks[hand].motion[:, VELOCITY].cumsum(0) / rate for hand in hands}
     reach = {hand: np.linalg.norm(np.ptp(path, axis=0)) for hand, path in paths.items()}
     hands.sort(key=lambda hand: -reach[hand])
-    if np.quantile(np.linalg.norm(tracks[hands[0]].offset[together], axis=1), 0.2) < _TOUCHING_M:
+    gaps = np.linalg.norm(tracks[hands[0]].offset[together], axis=1)
+    if np.quantile(gaps, 0.2) < _TOUCHING_M:
         return hands
     for hand in hands:
         away = np.median(tracks[hand].offset[together], axis=0)

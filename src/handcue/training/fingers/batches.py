@@ -93,7 +93,9 @@ def own_batch(
     weights[:, -1] *= 2  # live use asks only for the last tick
     angles = hands[..., layout.ANGLES]
     angles[(angles < LOWEST.ravel() - _MARGIN) | (angles > HIGHEST.ravel() + _MARGIN)] = np.nan
-    hands[np.ix_(ticks.hinged[rows[:, 0]], range(length), layout.POSE[~ON_HINGES])] = np.nan
+    hinged, off_hinges = ticks.hinged[rows[:, 0]], layout.POSE[~ON_HINGES]
+    unknown = np.ix_(hinged, range(length), off_hinges)
+    hands[unknown] = np.nan
     return tuple(part.astype(np.float32) for part in (body, hands, weights, inside))
 
 
