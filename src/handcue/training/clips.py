@@ -12,7 +12,7 @@ from handcue.gestures.motion import motion_runs
 from handcue.hand.event import Span
 from handcue.hand.motion import VELOCITY, Motion
 from handcue.hand.recording import Recording
-from handcue.hand.skeleton import Hand
+from handcue.hand.skeleton import Floats, Hand
 
 CLIP_RATE = 40
 """Twice the network's rate, so that changing a clip's speed blurs it little."""
@@ -100,6 +100,10 @@ def ticks_by_label(clip: Clip, spans: Sequence[Span]) -> dict[str, NDArray[np.bo
 def positions_of(motion: Motion) -> Motion:
     """Where the joints are, from where the palm began."""
     return motion[:, :VELOCITY] + np.cumsum(motion[:, VELOCITY:], axis=0) / CLIP_RATE
+
+
+def velocity_along(path: Floats) -> Floats:
+    return np.diff(path, axis=0, prepend=path[:1]) * CLIP_RATE
 
 
 def joint_speed(positions: Motion) -> Motion:

@@ -12,7 +12,7 @@ from handcue.hand.palm import unit
 from handcue.hand.rotation import from_rotation_vectors
 from handcue.hand.synthetic import POSES
 from handcue.hand.synthetic.performer import ease
-from handcue.training.clips import CLIP_RATE, Clip
+from handcue.training.clips import CLIP_RATE, Clip, velocity_along
 from handcue.training.corpus.hybrids import DRAWING, Photos
 from handcue.training.corpus.slides import WAYS, carried
 
@@ -62,8 +62,8 @@ def darting(
     """The hand leaves what it was doing, gestures without a pause, and goes straight back."""
 
     def travelling(keys: list[Motion], places: ArrayLike, seconds: ArrayLike) -> Motion:
-        motion, path = _through(keys, seconds), _through(places, seconds)
-        motion[:, VELOCITY] = np.diff(path, axis=0, prepend=path[:1]) * CLIP_RATE
+        motion = _through(keys, seconds)
+        motion[:, VELOCITY] = velocity_along(_through(places, seconds))
         return motion
 
     for clip, span in ((own, span) for own in clips for span in own.spans):

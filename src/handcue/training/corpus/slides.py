@@ -11,7 +11,7 @@ from handcue.hand.recording import MAX_GAP_S
 from handcue.hand.rotation import from_rotation_vectors
 from handcue.hand.skeleton import Floats
 from handcue.hand.synthetic.performer import ease
-from handcue.training.clips import CLIP_RATE, Clip, during
+from handcue.training.clips import CLIP_RATE, Clip, during, velocity_along
 
 WAYS = {
     "swipe_left": (-1, 0, 0),
@@ -49,7 +49,7 @@ def carried(pose: Motion, path: Floats, rng: np.random.Generator, tipping: float
     radians_a_metre[0, 2] -= rng.uniform(0, 3)
     radians_a_metre[1, 0] += rng.uniform(0, 1.5)
     motion = pose @ from_rotation_vectors(path @ radians_a_metre).mT
-    motion[:, VELOCITY] = np.diff(path, axis=0, prepend=path[:1]) * CLIP_RATE
+    motion[:, VELOCITY] = velocity_along(path)
     return motion.astype(np.float32)
 
 
