@@ -6,7 +6,9 @@ from support import started
 
 import handcue
 from handcue.gestures.taught.embedding import Embedding
+from handcue.gestures.taught.timeline import tracks_of
 from handcue.graph.matching import scores_graph
+from handcue.hand.palm import palm_axes
 from handcue.hand.synthetic import perform
 from handcue.hand.synthetic.invented import family
 from handcue.hand.synthetic.performer import AIM
@@ -14,6 +16,9 @@ from handcue.network_file import open_session
 
 torch = pytest.importorskip("torch", reason='needs the "train" extra')
 
+from handcue.training.clips import Clip  # noqa: E402
+from handcue.training.embedding import mixtures  # noqa: E402
+from handcue.training.embedding.corpus import TAKES, Take  # noqa: E402
 from handcue.training.embedding.loss import _crowding, best_paths  # noqa: E402
 from handcue.training.embedding.network import KEYFRAMES, SIZE, Calibration  # noqa: E402
 
@@ -54,6 +59,31 @@ def test_a_single_stroke_is_invented_beside_its_own_way_back():
         np.testing.assert_allclose(back.aim, there.aim + out.change[AIM])
         np.testing.assert_allclose(home.change, -out.change)
         assert (back.shape, home.shape or back.shape) == (out.shape or there.shape, there.shape)
+
+
+def take_of(label, seed=0):
+    return Take(Clip(tracks_of(perform([label], seed=seed).recording, 40)["right"].motion))
+
+
+def test_a_mixture_has_one_takes_palm_and_the_others_fingers():
+    swipe, grab = take_of("swipe_left"), take_of("grab")
+    own, theirs = swipe.clip.motion, grab.clip.motion[[0, -1]]
+    made = mixtures._with_fingers_of(swipe, grab).clip.motion
+    np.testing.assert_array_equal(made[:, -1], own[:, -1])
+    np.testing.assert_allclose(palm_axes(made), palm_axes(own), atol=1e-4)
+    ends, fingers = ((m @ palm_axes(m))[:, :-1] for m in (made[[0, -1]], theirs))
+    np.testing.assert_allclose(ends, fingers, atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_every_take_of_a_mixture_goes_the_same_way(seed):
+    motion = take_of("ok").clip.motion[:20].copy()
+    motion[:, -1] = 1, 0, 0
+    made = mixtures.mixed([[Take(Clip(motion))] * TAKES], 8, np.random.default_rng(seed))
+    speeds = np.array([[take.clip.motion[[0, -1], -1, 0] for take in own] for own in made])
+    assert speeds.shape == (8, TAKES, 2)
+    assert (speeds == speeds[:, :1]).all()
+    assert set(speeds.ravel()) == {-1, 1}
 
 
 @pytest.mark.filterwarnings("ignore::handcue.InputWarning")

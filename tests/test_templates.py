@@ -192,7 +192,7 @@ def test_each_template_has_a_handicap_for_the_hand_that_taught_it_and_for_the_ot
 def taught(**gestures):
     """A perfect match sums to 20, and the learnt threshold is 10 once it allows for whitening."""
     calibrated = SimpleNamespace(
-        file=str, memory={}, templates=lambda keys, *_: (5 * keys, np.full(len(keys), -11.6))
+        file=str, memory={}, templates=lambda keys, *_: (5 * keys, np.full(len(keys), -11.2))
     )
     return templates.taught_of(gestures, calibrated)
 
@@ -243,7 +243,7 @@ def test_a_threshold_depends_on_how_many_examples_its_mean_has():
     calibrated = SimpleNamespace(
         file=str,
         memory={},
-        templates=lambda keys, _, count: given.extend(count) or (0 * keys, -count - 1.6),
+        templates=lambda keys, _, count: given.extend(count) or (0 * keys, -count - 1.2),
     )
     made = templates.taught_of({"a": gesture(manners=manners)}, calibrated)
     assert (given, made.bias[0].tolist()) == ([3, 1], pytest.approx([-3.4, -2.15]))

@@ -8,6 +8,6 @@ GESTURE_STEPS = {
     "shrec22": 12_000,
     "everyday": 24_000,
 }
-EMBEDDING_STEPS = 2400
+EMBEDDING_STEPS = 4000
 FINGER_STEPS = {"handcue": 2000, "body2hands": 1500, "fine-tuning": 300}
 ADVERSARIAL_WEIGHT = 0.05

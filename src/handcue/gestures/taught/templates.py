@@ -24,7 +24,7 @@ _OTHER_WAY = 1.5  # log odds, so that a gesture taught to go this very way wins
 _SPARE = 1.5  # log odds, since one example is a poorer guide than a mean
 _OPPOSITE = 0.6  # likeness
 _SAME_AXIS = 0.7  # a cosine
-_WHITENING_LOSS = 1.6  # log odds that a true match loses, which its threshold gives back
+_WHITENING_LOSS = 1.2  # log odds that a true match loses, which its threshold gives back
 _CAUTION, _LONE_CAUTION = 0.4, 0.75
 """Log odds added to the learnt threshold of one hand's gesture, and more for a lone example, which
 is mostly the user's own. Chosen on sets that a stand-in had not seen."""

@@ -15,6 +15,7 @@ from handcue.training.batches import Streams
 from handcue.training.clips import CLIP_RATE
 from handcue.training.embedding import pairs
 from handcue.training.embedding.corpus import FAMILY, TAKES, Corpus, Gesture, Take
+from handcue.training.embedding.mixtures import mixed, sometimes_backwards
 from handcue.training.embedding.rows import TICKS, Row, partner_of, row_of, stretch_of
 
 GROUP = 8
@@ -26,6 +27,7 @@ Pair = tuple[Row, Row, Motion]
 _SET_WEIGHTS = {"nvgesture": 4, "shrec17": 4, "shrec21": 2, "shrec22": 1.5, "webcam": 2}
 _OTHER_SETS_WEIGHT = 0.7
 _DISGUISED_SHARE = 0.3
+_MIXED_SHARE = 0.6  # of the groups of signs
 _ONE_DESK_SHARE = 0.3  # of episodes, whose takes differ little, as a user's own examples do
 _REPEATED_SHARE = 0.4  # of takes, which follow the same gesture
 
@@ -91,7 +93,8 @@ class Episodes:
 
     def draw(self, rng: np.random.Generator) -> Episode:
         alone = self._one_handed(rng)
-        signs = _rows(_some(self._corpus.two_handed, GROUP // 2, rng), rng)
+        both = _some(self._corpus.two_handed, GROUP // 2, rng)
+        signs = _rows([sometimes_backwards(sign, rng) for sign in both], rng)
         signed = [(row, *partner_of(take, row)) for take, row in signs]
         families = range((GROUP - len(signs) // TAKES) // FAMILY)
         made_up = [pair for _ in families for pair in self._two_handed(rng)]
@@ -105,7 +108,10 @@ class Episodes:
 
     def _one_handed(self, rng: np.random.Generator) -> list[list[Row]]:
         """A group of signs, one from another set, and invented gestures for the rest."""
-        sets = self._corpus.one_handed.get("wlasl", []), self._some_set(rng)
+        signs = self._corpus.one_handed.get("wlasl", [])
+        if signs and rng.random() < _MIXED_SHARE:
+            signs = mixed(signs + self._corpus.one_handed.get("shrec17", []) * 2, GROUP, rng)
+        sets = signs, self._some_set(rng)
         groups = [[row for _, row in _rows(_some(own, GROUP, rng), rng)] for own in sets]
         groups = [
             list(map(_disguise(rng), g)) if rng.random() < _DISGUISED_SHARE else g for g in groups
