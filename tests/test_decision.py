@@ -80,6 +80,14 @@ def deciding(taught):
     return run
 
 
+def test_a_hands_own_pose_that_outlasts_a_gesture_of_both_must_be_made_again(stirred_by_both):
+    holds = np.arange(99) < 20
+    assert opened(stirred_by_both(held=[(0, 60, POSE, 3)], holds=holds)) == []
+    assert opened(stirred_by_both(held=[(0, 30, POSE, 3), (50, 80, POSE, 3)], holds=holds)) == [
+        POSE
+    ]
+
+
 def opened(rows):
     return [gesture for _, gesture, change, *_ in rows if change > 0]
 

@@ -89,6 +89,10 @@ def follow(
     # A pose that the way back ends in stays barred for as long as the hand rests in it.
     resting = (evidence.holding > -RELEASE).as_float() * (taught.poses * RELEASE_TICKS)
     barred = (given["barred"] - 1).max(way_back).max(given["barred"].min(resting))
+    if (halves := taught.poses * (1 - taught.both)).any() and taught.both.any():
+        # So does each hand's own pose after a gesture of both, which it may outlast.
+        together = (decision.holds * decision.both).max(other["holds"])
+        barred = barred.max(together * (halves * RELEASE_TICKS))
     cleared = barred.apply("Sign").max(decision.holds.max(other["holds"]))
     state = {
         "next_barred": barred,
