@@ -248,7 +248,7 @@ class Gestures(Mapping[str, tuple[Recording, ...]]):
                 self._learnt[example] = (
                     known[example] if example in known else learn(example, self._embedding)
                 )
-        rows = np.array([self._learnt[example] for example in self[name]])
+        rows = np.array([self._learnt[e] for e in self[name]], learnt_type(self._embedding))
         if not rows["hands"].any():
             with error_context(f"{name!r}, example 1"):
                 checked_tracks(self[name][0])

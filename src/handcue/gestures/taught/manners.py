@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -100,9 +101,10 @@ def _sound(
     """The examples in groups, and why others are in none: they show an earlier gesture, or are
     unlike a group of several."""
     faults: dict[int, str] = {}
+    theirs = cache(lambda: _keyframes_of(manner for _, manner in rivals))
 
     def blame(examples: list[int], own: Motion, limit: float) -> None:
-        fits = likeness(_keyframes_of(manner for _, manner in rivals), own) if rivals else [-1]
+        fits = likeness(theirs(), own) if rivals else [-1]
         if np.max(fits) > limit:
             faults.update(dict.fromkeys(examples, f"looks like {rivals[np.argmax(fits)][0]!r}"))
 
