@@ -119,10 +119,12 @@ def test_taught_gestures_give_pythons_events(cli, site, host, model):
     )
     cli("export", "-o", site / "taught.onnx", *words)
     streams = json.loads((site / "taught.json").read_text())["streams"]
-    del streams[2:4]  # the longest, which show nothing more of taught gestures
+    del streams[1:3]  # these show nothing more of taught gestures
     circle = examples["stir"][1]
     due = handcue.detect(circle, gestures=gestures, only="stir")[0].time
-    takes = circle.between(0, due - 0.1), rough("webxr", 3)
+    pose = examples["two"][0]
+    mirrored = handcue.Recording(pose.joints * (-1, 1, 1), pose.times, "webxr", "left")
+    takes = mirrored, circle.between(0, due - 0.1), rough("webxr", 3)
     streams += [replayed(take, load_model(model), gestures=gestures) for take in takes]
     told = {(e["label"], e["hand"]) for s in streams for own in expected_events(s) for e in own}
     assert {("clap", "both"), ("two", "right"), ("two", "left"), ("stir", "right")} <= told
