@@ -127,7 +127,7 @@ def test_the_everyday_recipes_get_their_options(cli, stub):
     for words in ("", "--embedding"):
         for more in ("", "--open --from open --steps 7 --leave-out leap,webcam/a"):
             cli(*f"train data -o m --everyday {words} {more}".split())
-    for trainer, steps in ((model, None), (embedding, 2400)):
+    for trainer, steps in ((model, None), (embedding, 4000)):
         assert [call.args for call in trainer.call_args_list] == [
             (Path("data"), "default", ANY, steps, [], None),
             (Path("data"), "open", ANY, 7, ["leap", "webcam/a"], "open"),
