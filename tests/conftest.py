@@ -29,14 +29,17 @@ SLOW_FILES = {
     "training",
 }
 """They go first, or one process would still be running them long after the others end."""
+SHARED_WITH = {"conformance": "clips", "examples": "js", "studio": "js"}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A file's tests share a process. So do the two files that use `tuned`, to train it once."""
+    """A file's tests share a process. So do the two files that use `tuned`, to train it once, and
+    those that use a browser, since a page that runs in real time cannot keep up beside another."""
     items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in SLOW_FILES)
     for item in items:
-        name = item.path.stem.replace("conformance", "clips")
+        name = item.path.stem.removeprefix("test_")
+        name = SHARED_WITH.get(name, name)
         item.add_marker(pytest.mark.xdist_group(name))
 
 
