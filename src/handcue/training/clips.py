@@ -102,6 +102,13 @@ def positions_of(motion: Motion) -> Motion:
     return motion[:, :VELOCITY] + np.cumsum(motion[:, VELOCITY:], axis=0) / CLIP_RATE
 
 
+def backwards(clip: Clip) -> Clip:
+    """The movement alone, since labels do not hold in reverse."""
+    motion = clip.motion[::-1].copy()
+    motion[:, VELOCITY] *= -1
+    return Clip(motion, absent=None if clip.absent is None else clip.absent[::-1])
+
+
 def velocity_along(path: Floats) -> Floats:
     return np.diff(path, axis=0, prepend=path[:1]) * CLIP_RATE
 

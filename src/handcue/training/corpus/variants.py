@@ -20,6 +20,7 @@ from handcue.training.batches import RATE
 from handcue.training.clips import (
     CLIP_RATE,
     Clip,
+    backwards,
     clips_of,
     loosely_labelled,
     renamed,
@@ -122,11 +123,8 @@ def sign_clips(example: Example) -> Iterator[Clip]:
 def conversation_clips(stream: Stream) -> Iterator[Clip]:
     """As recorded and as a steadier tracker would see it, each forwards and backwards."""
     for clip in clips_of(stream, gap_s=REMEMBERED_S):
-        reversed_absence = None if clip.absent is None else clip.absent[::-1]
-        for motion in (clip.motion, _smoothed(_smoothed(clip.motion))):
-            backwards = motion[::-1].copy()
-            backwards[:, VELOCITY] *= -1
-            yield from (replace(clip, motion=motion), Clip(backwards, absent=reversed_absence))
+        for seen in (clip, replace(clip, motion=_smoothed(_smoothed(clip.motion)))):
+            yield from (seen, backwards(seen))
 
 
 def jitter_of(clips: list[Clip]) -> Motion | None:

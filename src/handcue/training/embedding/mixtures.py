@@ -11,7 +11,7 @@ import numpy as np
 from handcue.hand.motion import VELOCITY, Motion
 from handcue.hand.palm import palm_axes
 from handcue.training.batches import ease_from
-from handcue.training.clips import Clip
+from handcue.training.clips import Clip, backwards
 from handcue.training.embedding.corpus import TAKES, Gesture, Take
 
 _CHAINED_SHARE, _BACKWARDS_SHARE, _SIBLING_SHARE = 0.25, 0.35, 0.6
@@ -35,14 +35,9 @@ def sometimes_backwards(gesture: Gesture, rng: np.random.Generator) -> Gesture:
 
 
 def _backwards(take: Take) -> Take:
-    def reverse(clip: Clip) -> Clip:
-        motion = clip.motion[::-1].copy()
-        motion[:, VELOCITY] *= -1
-        return Clip(motion, absent=None if clip.absent is None else clip.absent[::-1])
-
     offset = None if take.offset is None else take.offset[::-1]
-    partner = take.partner and reverse(take.partner)
-    return replace(take, clip=reverse(take.clip), partner=partner, offset=offset)
+    partner = take.partner and backwards(take.partner)
+    return replace(take, clip=backwards(take.clip), partner=partner, offset=offset)
 
 
 def _with_fingers_of(take: Take, other: Take) -> Take:
