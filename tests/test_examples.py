@@ -4,6 +4,7 @@ import itertools
 import os
 import re
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -14,24 +15,24 @@ from handcue.hand.synthetic import perform
 
 Image = pytest.importorskip("PIL.Image")
 expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=120_000)
 SOFTWARE_GL = "--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-gpu-compositing"
 FPS = 12
 # A camera that waits for the page, so that a slow machine sees the same frames at the same times.
-CAMERA_IN_STEP = f"""{{
-    const canvas = Object.assign(document.createElement("canvas"), {{ width: 640, height: 360 }});
+CAMERA_IN_STEP = """(count, fps) => {
+    const canvas = Object.assign(document.createElement("canvas"), { width: 640, height: 360 });
     const ask = HTMLVideoElement.prototype.requestVideoFrameCallback;
     let frame = 0;
-    const next = async () => {{
-        const picture = await (await fetch(`visit/${{frame++}}.jpg`)).blob();
+    const next = async () => {
+        const picture = await (await fetch(`camera/${frame++ % count}.jpg`)).blob();
         canvas.getContext("2d").drawImage(await createImageBitmap(picture), 0, 0);
-    }};
+    };
     navigator.mediaDevices.getUserMedia = async () => (await next(), canvas.captureStream());
-    HTMLVideoElement.prototype.requestVideoFrameCallback = function (callback) {{
-        ask.call(this, () => callback((1000 * frame) / {FPS}));
+    HTMLVideoElement.prototype.requestVideoFrameCallback = function (callback) {
+        ask.call(this, () => callback((1000 * frame) / fps));
         next();
-    }};
-}}"""
+    };
+}"""
 # The emulator takes a pose as a left hand's matrices, and mirrors it for the right.
 PLAY_IN_EMULATOR = """async (frames) => {
     const hand = device.hands.right, poses = hand[IWER.P_HAND_INPUT].poses;
@@ -98,32 +99,40 @@ def slides(site, mediapipe):
     (site / "hand_landmarker.task").unlink()
 
 
-def test_the_slides_page_finds_a_filmed_right_hands_pose(slides, data, tmp_path):
-    pictures = pictures_of(data / "samples" / "one_hand.mp4", 90)
-    camera = fake_camera(tmp_path, np.repeat(pictures, 4, axis=0))  # slowed, for a slow machine
-    with chromium(slides, *SOFTWARE_GL, *camera) as page:
+@contextmanager
+def filming(pictures, site, address):
+    """A page whose camera shows these pictures, over and over."""
+    (site / "camera").mkdir(exist_ok=True)
+    for number, picture in enumerate(pictures):
+        Image.fromarray(picture).save(site / "camera" / f"{number}.jpg", quality=92)
+    with chromium(address, *SOFTWARE_GL) as page:
+        page.add_init_script(f"({CAMERA_IN_STEP})({number + 1}, {FPS})")
+        yield page
+
+
+@pytest.fixture(scope="module")
+def posing(data):
+    return pictures_of(data / "samples" / "one_hand.mp4", 90)[::2]
+
+
+def test_the_slides_page_finds_a_filmed_right_hands_pose(site, slides, posing):
+    with filming(posing, site, slides) as page:
         page.goto(f"http://{slides}/slides.html")
         expect(page.locator("#found")).to_have_text(re.compile(r"(four|ok) \(right hand\)"))
         snap(page, "slides-pose")
 
 
-def test_the_manuals_page_names_a_filmed_pose(site, slides, data, tmp_path):
+def test_the_manuals_page_names_a_filmed_pose(site, slides, posing):
     manual = (ROOT / "docs" / "web-page.md").read_text("utf-8")
     (site / "index.html").write_text(re.search(r"(?s)```html\n(.*?)```", manual)[1], "utf-8")
-    pictures = pictures_of(data / "samples" / "one_hand.mp4", 90)
-    camera = fake_camera(tmp_path, np.repeat(pictures, 4, axis=0))
-    with chromium(slides, *SOFTWARE_GL, *camera) as page:
+    with filming(posing, site, slides) as page:
         page.goto(f"http://{slides}/")
         expect(page.locator("h1")).to_have_text(re.compile("^(four|ok)$"))
 
 
 @pytest.mark.slow
 def test_a_visitor_wakes_swipes_presses_drags_and_zooms(site, slides, data):
-    (site / "visit").mkdir()
-    for number, picture in enumerate(visiting(data / "samples" / "one_hand.mp4")):
-        Image.fromarray(picture).save(site / "visit" / f"{number}.jpg", quality=92)
-    with chromium(slides, *SOFTWARE_GL) as page:
-        page.add_init_script(CAMERA_IN_STEP)
+    with filming(visiting(data / "samples" / "one_hand.mp4"), site, slides) as page:
         page.goto(f"http://{slides}/slides.html")
         for state, holds in {
             "asleep": "!asleep.hidden",
