@@ -5,7 +5,7 @@ import json
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from lzma import LZMAError
 from tokenize import TokenError
@@ -112,6 +112,20 @@ class Archive:
 def pack(arrays: Mapping[str, ArrayLike], compressed: bool = False) -> bytes:
     pack_into(content := io.BytesIO(), arrays, compressed)
     return content.getvalue()
+
+
+def pack_joined(file: IO[bytes], members: Mapping[str, Sequence[NDArray[Any]]]) -> None:
+    """Each member is its arrays end to end. They are never joined in memory, which is slower."""
+    check_size(sum(sum(part.nbytes for part in parts) + 128 for parts in members.values()))
+    with zipfile.ZipFile(file, "w") as archive:
+        for key, parts in members.items():
+            dtype = np.result_type(*{part.dtype for part in parts})
+            shape = (sum(map(len, parts)), *parts[0].shape[1:]) if parts[0].ndim else ()
+            about = {"descr": np.lib.format.dtype_to_descr(dtype), "fortran_order": False}
+            with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array_header_1_0(member, about | {"shape": shape})
+                for part in parts:
+                    member.write(np.ascontiguousarray(part, dtype).tobytes())
 
 
 def pack_into(file: IO[bytes], arrays: Mapping[str, ArrayLike], compressed: bool = False) -> None:

@@ -104,19 +104,21 @@ class Recording:
                 raise InputError(f"{name} must have shape {shape}, not {values.shape}")
 
     def _check_rows(self) -> None:
-        if (unknown := np.flatnonzero(~np.isin(self.hand, HANDS))).size:
-            row = unknown[0]
+        left, right = (self.hand == hand for hand in HANDS)
+        if not (known := left | right).all():
+            row = int(known.argmin())
             raise FrameError(row, f"the hand is {str(self.hand[row])!r}, not left or right")
-        if (untimed := np.flatnonzero(~np.isfinite(self.times))).size:
-            raise FrameError(untimed[0], "the time is missing")
-        if (vast := np.flatnonzero(np.abs(self.times) >= LARGEST)).size:
+        if not (sane := np.abs(self.times) < LARGEST).all():
+            if not (timed := np.isfinite(self.times)).all():
+                raise FrameError(int(timed.argmin()), "the time is missing")
             raise FrameError(
-                vast[0],
-                f"the time {self.times[vast[0]]:g} cannot be seconds; "
+                row := int(sane.argmin()),
+                f"the time {self.times[row]:g} cannot be seconds; "
                 "in a file, put the unit in its name, as in time_ms",
             )
-        for hand in HANDS:
-            rows = np.flatnonzero(self.hand == hand)
+        if (self.times[1:] >= self.times[:-1]).all():
+            return
+        for rows in map(np.flatnonzero, (left, right)):
             if (backwards := np.flatnonzero(np.diff(self.times[rows]) < 0)).size:
                 before, row = rows[backwards[0] : backwards[0] + 2]
                 raise FrameError(

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from handcue.formats.archive import Archive, damage_named, pack_into
+from handcue.formats.archive import Archive, damage_named, pack_joined
 from handcue.formats.atomic import replacing
 from handcue.formats.hands.arrays import recording_fields, recording_parts
 from handcue.formats.outputs import Kind, check_replaceable
@@ -45,7 +45,7 @@ def write_gestures(path: str | Path, stored: Stored) -> None:
         kinds.setdefault(kind, []).append(arrays)
         listing.append({"gesture": name, "kind": [*kinds].index(kind), "frames": len(recording)})
     members = {
-        f"{number}_{key}": np.concatenate([arrays[key] for arrays in own])
+        f"{number}_{key}": [arrays[key] for arrays in own]
         for number, own in enumerate(kinds.values())
         for key in own[0]
     }
@@ -54,7 +54,9 @@ def write_gestures(path: str | Path, stored: Stored) -> None:
     header |= {"fingerprint": stored.fingerprint, "needed": stored.needed}
     check_replaceable(path, Kind.GESTURES)
     with error_context(path), replacing(path) as file:
-        pack_into(file, {_HEADER: json.dumps(header), "learnt": stored.rows, **members})
+        pack_joined(
+            file, {_HEADER: [np.array(json.dumps(header))], "learnt": [stored.rows], **members}
+        )
 
 
 def read_gestures(path: str | Path) -> Stored:
