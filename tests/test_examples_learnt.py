@@ -11,7 +11,8 @@ from support import both_hands
 import handcue
 from handcue.gestures.model import load_model
 from handcue.gestures.taught import examples
-from handcue.gestures.taught.embedding import RATE, load_embedding
+from handcue.gestures.taught.embedding import EMBEDDINGS, RATE, load_embedding
+from handcue.gestures.taught.stretches import stroke_of, time_away
 from handcue.gestures.taught.timeline import Track, as_live, gesturing, lead_hand, tracks_of
 from handcue.hand.motion import MOTION_SHAPE, VELOCITY
 from handcue.hand.palm import palm_centre
@@ -147,7 +148,43 @@ def test_a_gesture_is_made_while_a_fingertip_is_away_from_where_it_rests(path, a
     finger, palm = track(len(path)), track(len(path))
     finger.motion[:, TIPS[2], 1] = np.divide(path, 1000)
     palm.motion[:, VELOCITY, 0] = np.diff(path, prepend=0) * RATE / 1000
-    assert examples._away(finger) == examples._away(palm) == away
+    assert time_away(finger) == time_away(palm) == away
+
+
+@pytest.mark.parametrize(
+    ("waits", "travel", "change", "stroke"),
+    [
+        (6, (0, 0.082, 0), 0, slice(4, 13)),
+        (6, (0, 0.078, 0), 0, None),
+        (6, (0, 0, 0.3), 0, None),
+        (6, (0.2, 0, 0), 0.095, slice(4, 13)),
+        (6, (0.2, 0, 0), 0.105, None),
+        (4, (0, -0.2, 0), 0, slice(2, 11)),
+        (3, (0, -0.2, 0), 0, None),
+    ],
+)
+def test_a_hand_that_waits_and_then_moves_in_one_shape_makes_a_stroke(
+    waits, travel, change, stroke
+):
+    hand = track(30)
+    hand.motion[waits : waits + 5, VELOCITY] = np.multiply(travel, RATE / 5)
+    hand.motion[waits:, TIPS[1], 0] = change
+    assert stroke_of(hand) == stroke
+
+
+@pytest.mark.parametrize("embedding", EMBEDDINGS)
+def test_a_real_hand_that_goes_up_or_down_and_stays_there_is_no_pose(data, embedding):
+    clips, takes = dict(np.load(data / "clips" / "leap" / "p01.npz")), {}
+    for number, name in enumerate(clips["gesture"].tolist()):
+        if name in ("open_hand_up", "open_hand_down", "thumbs_up"):
+            joints, times = (clips[key][clips["clip"] == number] for key in ("joints", "time"))
+            held = np.arange(-0.5, times[-1] + 0.5, 1 / 30)
+            rows = np.searchsorted(times, held).clip(0, len(times) - 1)
+            example = handcue.Recording(joints[rows], held, str(clips["tracker"]))
+            takes.setdefault(name, []).append(example)
+    gestures = handcue.Gestures(takes, embedding=embedding)
+    assert len(gestures) == 3
+    assert list(filter(gestures.is_pose, gestures)) == ["thumbs_up"]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from handcue.errors import InputError, NoHandError
@@ -12,11 +11,12 @@ from handcue.gestures.decoding import BatchDecoder, changes_in
 from handcue.gestures.events import EventMaker
 from handcue.gestures.model import Model
 from handcue.gestures.taught.embedding import RATE, Embedding
+from handcue.gestures.taught.stretches import END_TICKS, joints_in, stroke_of, time_away
 from handcue.gestures.taught.timeline import Track, as_live, gesturing, other, tracks_of
 from handcue.hand.motion import VELOCITY, Motion
 from handcue.hand.palm import palm_axes
 from handcue.hand.recording import Recording
-from handcue.hand.skeleton import JOINT_COUNT, MIDDLE, TIPS, Hand
+from handcue.hand.skeleton import JOINT_COUNT, MIDDLE, Hand
 
 Learnt = NDArray[np.void]
 """Rows of `learnt_type`."""
@@ -27,9 +27,6 @@ view: with left and right exchanged in its movement, or with the other hand as t
 _FEWEST_TICKS = 4
 _LAG_TICKS = 8  # by which keyframes may follow the movement that they stand for
 _POSE_TICKS, _POSE_LIKENESS = (7, 11), (0.75, 0.45)
-_AWAY_M = 0.04
-_AWAY_SHARE, _REST_SHARE = 0.7, 0.45  # of the furthest that a fingertip gets from where it ends
-_REST_TICKS, _SLACK_TICKS = 10, 2
 _SIDEWAYS_SHARE, _SIDEWAYS_M = 0.7, 0.04
 
 
@@ -73,13 +70,15 @@ def learn(example: Recording, embedding: Embedding) -> Learnt:
     if len(tracks) > 1:
         views += [as_live(tracks[h], tracks[other(h)]) for h in (hands[0], other(hands[0]))]
     for number, view in enumerate(views):
-        vectors, away = embedding.vectors(*view), _away(view[0])
-        keyframes, ticks = embedding.keyframes(vectors, away or slice(None))
+        vectors, away = embedding.vectors(*view), time_away(view[0])
+        # Two hands that come together in the same shapes do make a new pose.
+        stroke = stroke_of(view[0]) if number < LEADING else None
+        keyframes, ticks = embedding.keyframes(vectors, away or stroke or slice(None))
         if away and number in (ALONE, LEADING):
-            rest = vectors[view[0].seen][-_FEWEST_TICKS:].mean(0)
+            rest = vectors[view[0].seen][-END_TICKS:].mean(0)
             row["rest"][number] = rest / np.linalg.norm(rest)
         row["keyframes"][number], row["span"][number] = keyframes, ticks[[0, -1]]
-        if number in (ALONE, LEADING):
+        if number in (ALONE, LEADING) and not stroke:
             row["pose"][number : number + 2] = _is_pose(view, keyframes, ticks, embedding)
     row["axis"] = _axis(lead.motion[_core(row)])
     row["sideways"] = _is_sideways(lead.motion[_core(row)]) and not row["pose"][ALONE]
@@ -106,29 +105,6 @@ def _core(row: Learnt) -> slice:
     return slice(max(first - _LAG_TICKS, 0), last + 1)
 
 
-def _away(track: Track) -> slice | None:
-    """If the hand ends as it began, that is its rest, and the gesture is made while it is away.
-
-    The network alone would take a rest that is new to it for the gesture.
-    """
-    seen = np.flatnonzero(track.seen)
-    tips = _joints(track.motion[seen])[:, TIPS]
-    end = np.median(tips[-_FEWEST_TICKS:], 0)
-    distance = np.linalg.norm(tips - end, axis=2).max(1)
-    steady = np.median(sliding_window_view(np.pad(distance, 1, "edge"), 3), 1)
-    far = steady.max()
-    comes_back = distance[0] < _AWAY_SHARE * far and steady[-_REST_TICKS:].max() < _REST_SHARE * far
-    if far < _AWAY_M or not comes_back:
-        return None
-    away = seen[steady > _AWAY_SHARE * far]
-    return slice(max(away[0] - _SLACK_TICKS, 0), away[-1] + 1 + _SLACK_TICKS)
-
-
-def _joints(motion: Motion) -> Motion:
-    """Where they are, from where the palm began."""
-    return motion[:, :VELOCITY] + motion[:, VELOCITY:].cumsum(0) / RATE
-
-
 def _is_pose(view: list[Track], keyframes: Motion, ticks: Motion, embedding: Embedding) -> bool:
     """It is one if freezing the hands would do as well. A swipe that keeps its shape is also
     somewhat like itself frozen, so keyframes that are close together must be more so."""
@@ -152,7 +128,7 @@ def _other_way(motion: Motion) -> Motion:
 
 def _axis(motion: Motion) -> Motion:
     """The line along which the joints move most. A movement shares it with its opposite."""
-    joints = _joints(motion)
+    joints = joints_in(motion)
     axis: Motion = np.linalg.svd((joints - joints.mean(0)).reshape(len(joints), -1), False)[2][0]
     return axis
 

@@ -1,0 +1,60 @@
+"""Where in an example its gesture must lie, when the hand's path shows that."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from handcue.gestures.taught.embedding import RATE
+from handcue.gestures.taught.timeline import Track
+from handcue.hand.motion import VELOCITY, Motion
+from handcue.hand.skeleton import TIPS
+
+END_TICKS = 4
+"""So many show how the hand is at either end of an example."""
+_AWAY_M = 0.04
+_AWAY_SHARE, _REST_SHARE = 0.7, 0.45  # of the furthest that a fingertip gets from where it ends
+_REST_TICKS, _SLACK_TICKS = 10, 2
+_STROKE_M = 0.08
+_STROKE_TO_CHANGE = 2.0  # the palm's travel, over the most that a joint moves within the hand
+
+
+def time_away(track: Track) -> slice | None:
+    """If the hand ends as it began, that is its rest, and the gesture is made while it is away.
+
+    The network alone would take a rest that is new to it for the gesture.
+    """
+    seen = np.flatnonzero(track.seen)
+    tips = joints_in(track.motion[seen])[:, TIPS]
+    end = np.median(tips[-END_TICKS:], 0)
+    distance = np.linalg.norm(tips - end, axis=2).max(1)
+    steady = np.median(sliding_window_view(np.pad(distance, 1, "edge"), 3), 1)
+    far = steady.max()
+    comes_back = distance[0] < _AWAY_SHARE * far and steady[-_REST_TICKS:].max() < _REST_SHARE * far
+    if far < _AWAY_M or not comes_back:
+        return None
+    away = seen[steady > _AWAY_SHARE * far]
+    return slice(max(away[0] - _SLACK_TICKS, 0), away[-1] + 1 + _SLACK_TICKS)
+
+
+def stroke_of(track: Track) -> slice | None:
+    """If the hand waits, moves, and is in the same shape at the end, the gesture is that movement.
+
+    The network alone would take one that goes up or down for getting into a pose.
+    """
+    seen = np.flatnonzero(track.seen)
+    motion = track.motion[seen]
+    first, last = (
+        np.median(ticks[:, :VELOCITY], 0) for ticks in (motion[:END_TICKS], motion[-END_TICKS:])
+    )
+    change = np.linalg.norm(last - first, axis=1).max()
+    gone = np.linalg.norm(motion[:, VELOCITY, :2].cumsum(0), axis=1) / RATE
+    if gone[-1] < max(_STROKE_M, _STROKE_TO_CHANGE * change):
+        return None
+    left, arrived = (np.argmax(gone > share * gone[-1]) for share in (0.05, 0.95))
+    if left < END_TICKS:
+        return None
+    return slice(seen[left] - _SLACK_TICKS, seen[arrived] + 1 + _SLACK_TICKS)
+
+
+def joints_in(motion: Motion) -> Motion:
+    """Where they are, from where the palm began."""
+    return motion[:, :VELOCITY] + motion[:, VELOCITY:].cumsum(0) / RATE
