@@ -106,13 +106,13 @@ class Recording:
     def _check_rows(self) -> None:
         left, right = (self.hand == hand for hand in HANDS)
         if not (known := left | right).all():
-            row = int(known.argmin())
+            row = known.argmin()
             raise FrameError(row, f"the hand is {str(self.hand[row])!r}, not left or right")
         if not (sane := np.abs(self.times) < LARGEST).all():
             if not (timed := np.isfinite(self.times)).all():
-                raise FrameError(int(timed.argmin()), "the time is missing")
+                raise FrameError(timed.argmin(), "the time is missing")
             raise FrameError(
-                row := int(sane.argmin()),
+                row := sane.argmin(),
                 f"the time {self.times[row]:g} cannot be seconds; "
                 "in a file, put the unit in its name, as in time_ms",
             )
