@@ -58,14 +58,15 @@ def test_fine_tuning_starts_from_the_model_and_improves_it(cli, folder, tmp_path
         "--person",
         "a",
         "--steps",
-        60,
+        30,
         "-o",
         tuned,
     )
     assert ratio(cli, folder, tuned, *SIZE) < min(0.6, before)
 
 
-def test_the_papers_network_trains_on_the_authors_windows(cli, tmp_path):
+def test_the_papers_network_trains_on_the_authors_windows(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("handcue.training.fingers.job._PAPER_BATCH", 16)  # for speed
     rng, model = np.random.default_rng(0), tmp_path / "m.onnx"
     body = rng.normal(size=(20, 1, 2)) @ rng.normal(size=(2, 36)) + np.zeros((64, 1))
     np.save(tmp_path / "body.npy", body)
@@ -90,7 +91,8 @@ def test_the_adversarial_term_reaches_the_network_and_the_critic_learns_apart():
     assert all(weight.grad is not None for weight in critic.parameters())
 
 
-def test_a_model_with_images_reads_a_video(cli, folder, tmp_path):
+def test_a_model_with_images_reads_a_video(cli, folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("handcue.training.fingers.job._PAPER_BATCH", 16)  # for speed
     av = pytest.importorskip("av")
     safetensors.torch.save_file(ResNet(34).state_dict(), tmp_path / "resnet")
     model, words = tmp_path / "m.onnx", [*SIZE, "--resnet", tmp_path / "resnet"]
