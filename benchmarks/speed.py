@@ -54,8 +54,9 @@ for n in range(int(sys.argv[1])):
     recognizer.update(frames[n % 300], n / 90)
 """
 ONE_MORE = """
-import shutil, sys, handcue.cli
-shutil.copy("200.gestures", "201.gestures")
+import pathlib, sys, handcue.cli
+(fresh := pathlib.Path("201.gestures")).unlink(missing_ok=True)
+fresh.hardlink_to("200.gestures")  # a copy would be timed too
 sys.exit(handcue.cli.main("teach new 10.npy --fps 30 -o 201.gestures".split()))
 """
 

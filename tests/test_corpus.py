@@ -120,6 +120,7 @@ def test_the_open_model_needs_no_other_data_than_its_own(cli, data, mediapipe, t
     assert "shrec21" in cli(*words, status=1).err
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::handcue.InputWarning")
 def test_every_source_loads_and_people_can_be_left_out(data, monkeypatch):
     seen = set()

@@ -97,7 +97,7 @@ def likeness(first: Motion, second: Motion) -> Motion:
     cosines = np.vecdot(first, second) / np.sqrt(
         np.vecdot(first, first) * np.vecdot(second, second)
     )
-    return cosines.mean(-1)
+    return cosines.sum(-1) / cosines.shape[-1]  # `mean` takes longer than the rest
 
 
 def _core(row: Learnt) -> slice:

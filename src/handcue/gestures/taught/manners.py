@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cached_property
 
 import numpy as np
 
@@ -51,6 +51,10 @@ class Gesture:
     faults: dict[int, str]
     """Why each example that is not used is not."""
 
+    @cached_property
+    def directions(self) -> Motion:
+        return _directions(_keyframes_of(self.manners))
+
 
 def gesture_of(rows: Learnt, earlier: Mapping[str, Gesture]) -> Gesture:
     """It depends on no later gesture, and an example that is given twice counts once."""
@@ -78,7 +82,7 @@ def gesture_of(rows: Learnt, earlier: Mapping[str, Gesture]) -> Gesture:
         keyframes, other_view = views[group].mean(0)
         return Manner(used[group].tolist(), keyframes, other_view, ticks[group].mean())
 
-    rivals = [(n, m) for n, g in earlier.items() if g.both == both for m in g.manners]
+    rivals = {name: gesture for name, gesture in earlier.items() if gesture.both == both}
     groups, unused = _sound(views[:, 0], rivals)
     faults |= {int(used[place]): fault for place, fault in unused.items()}
     manners, places = list(map(mean_of, groups)), [place for group in groups for place in group]
@@ -96,25 +100,27 @@ def gesture_of(rows: Learnt, earlier: Mapping[str, Gesture]) -> Gesture:
 
 
 def _sound(
-    keyframes: Motion, rivals: list[tuple[str, Manner]]
+    keyframes: Motion, rivals: Mapping[str, Gesture]
 ) -> tuple[list[list[int]], dict[int, str]]:
     """The examples in groups, and why others are in none: they show an earlier gesture, or are
     unlike a group of several."""
     faults: dict[int, str] = {}
-    theirs = cache(lambda: _keyframes_of(manner for _, manner in rivals))
+    own = _directions(keyframes)
+    theirs = np.concatenate([own[:0], *(gesture.directions for gesture in rivals.values())])
 
-    def blame(examples: list[int], own: Motion, limit: float) -> None:
-        fits = likeness(theirs(), own) if rivals else [-1]
-        if np.max(fits) > limit:
-            faults.update(dict.fromkeys(examples, f"looks like {rivals[np.argmax(fits)][0]!r}"))
+    def blame(examples: list[int], limit: float) -> None:
+        fits = theirs @ _directions(keyframes[examples].sum(0))
+        if fits.max(initial=-1) > limit:
+            names = [name for name, gesture in rivals.items() for _ in gesture.manners]
+            faults.update(dict.fromkeys(examples, f"looks like {names[fits.argmax()]!r}"))
 
-    fellows = (likeness(keyframes[:, None], keyframes) - 2 * np.eye(len(keyframes))).max(1)
+    fellows = (own @ own.T - 2 * np.eye(len(own))).max(1)
     for odd in np.flatnonzero(fellows < min(fellows.max() - 1e-3, _COVERED)).tolist():
-        blame([odd], keyframes[odd], fellows[odd] + _SLIP)
+        blame([odd], fellows[odd] + _SLIP)
     groups = _grouped(keyframes, [n for n in range(len(keyframes)) if n not in faults])
     slips = dict(faults)
     for group in groups if len(groups) > 1 else ():
-        blame(group, keyframes[group].mean(0), TOO_ALIKE)
+        blame(group, TOO_ALIKE)
     if not (kept := [group for group in groups if group[0] not in faults]):
         kept, faults = groups, slips
     if shared := [group for group in kept if len(group) > 1]:
@@ -135,6 +141,12 @@ def _grouped(keyframes: Motion, examples: list[int]) -> list[list[int]]:
             sums[fits.argmax()] += keyframes[index]
             groups[fits.argmax()].append(index)
     return groups
+
+
+def _directions(keyframes: Motion) -> Motion:
+    """The last two axes as one, scaled so that the product of two is their `likeness`."""
+    lengths = np.sqrt(np.vecdot(keyframes, keyframes) * keyframes.shape[-2])
+    return (keyframes / lengths[..., None]).reshape(*keyframes.shape[:-2], -1)
 
 
 def _keyframes_of(manners: Iterable[Manner]) -> Motion:
