@@ -17,7 +17,7 @@ from handcue.gestures.taught.timeline import Track, as_live, gesturing, lead_han
 from handcue.hand.motion import MOTION_SHAPE, VELOCITY
 from handcue.hand.palm import palm_centre
 from handcue.hand.rotation import from_rotation_vectors
-from handcue.hand.skeleton import MIDDLE, TIPS
+from handcue.hand.skeleton import INDEX, MIDDLE, TIPS
 from handcue.hand.synthetic import perform
 
 BOTH = ["right", "left"]
@@ -203,6 +203,19 @@ def test_a_swipe_or_a_flick_is_sideways_if_it_goes_mostly_across(travel, flick, 
     motion = track(travel=travel).motion
     motion[:, MIDDLE[0], 0] = np.linspace(0, flick, len(motion))
     assert examples._is_sideways(motion) == sideways
+
+
+@pytest.mark.parametrize(
+    ("roll", "circles", "turn"), [(1.3, 0, 1), (-1.3, 0, -1), (1.1, 0, 0), (0, -1, -1), (0, 0.3, 0)]
+)
+def test_a_roll_or_a_circle_turns_one_way(roll, circles, turn):
+    joints = tracks_of(still(0.2), RATE)["right"].motion[0, :VELOCITY]
+    motion, done = track(41).motion, np.linspace(0, 1, 41)
+    rolled = joints @ from_rotation_vectors(np.outer(done, (0, 0, roll))).mT
+    motion[:, :VELOCITY] = rolled - rolled[:, INDEX[-1], None]
+    angles = 2 * np.pi * circles * done
+    motion[:, VELOCITY, :2] = 0.3 * circles * np.column_stack([np.cos(angles), np.sin(angles)])
+    assert examples._turn(motion) == turn
 
 
 def test_a_movements_axis_is_its_line_wherever_the_hand_is():

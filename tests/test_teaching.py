@@ -54,6 +54,16 @@ def test_taught_gestures_take_the_place_of_built_in_ones(gestures, change, track
     assert np.mean(found) >= 0.8
 
 
+def test_a_circle_that_is_taught_both_ways_keeps_its_direction_for_the_other_hand():
+    def backwards(circle):
+        return replace(circle, joints=circle.joints[::-1])
+
+    circles = examples("circle")
+    gestures = handcue.Gestures({"louder": circles, "softer": list(map(backwards, circles))})
+    for circle, name in ((circles[0], "softer"), (backwards(circles[0]), "louder")):
+        assert started(handcue.detect(left_handed(circle), gestures=gestures)) == [name]
+
+
 def test_built_in_gestures_go_on_beside_them(gestures):
     assert started(handcue.detect(take("ok", "two", "thumbs_up"), gestures=gestures)) == [
         "ok",

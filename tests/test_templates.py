@@ -36,7 +36,7 @@ def rows(*angles, **fields):
 def gesture(angle=0, other=None, spare=False, **fields):
     manner = Manner([0, 1], at(angle), at(angle if other is None else other), 10, spare)
     nothing = np.zeros(2), 0 * at(0), np.zeros((64, 64), "f")
-    plain = Gesture([manner], "right", False, False, False, *nothing, {})
+    plain = Gesture([manner], "right", False, False, False, 0, *nothing, {})
     return replace(plain, **fields)
 
 
@@ -161,7 +161,25 @@ def test_only_the_other_hands_example_is_taken_in_the_view_that_fits(odd, fields
     assert groups(gesture_of(rows(odd, (0, 180), (2, 178), **fields), {})) == expected
 
 
-SWIPE = gesture(0, 180, sideways=True)
+@pytest.mark.parametrize(
+    ("fields", "turn", "used"),
+    [
+        ({"turn": [1, 1, 0]}, 1, [0, 1, 2]),
+        ({"turn": [1, 0, 0]}, 0, [0, 1, 2]),
+        ({"turn": 1, "left_leads": 1}, -1, [0, 1, 2]),
+        ({"turn": 1, "pose": 1}, 0, [0, 1, 2]),
+        ({"turn": 1, "hands": 2}, 0, [0, 1, 2]),
+        ({"turn": [1, 1, 1], "left_leads": [1, 0, 0]}, 0, [0, 1, 2]),
+        ({"turn": [-1, 1, 1], "left_leads": [1, 0, 0]}, 1, [1, 2]),  # the first is seen reversed
+    ],
+)
+def test_a_turn_is_the_same_way_round_for_either_hand(fields, turn, used):
+    made = gesture_of(rows((4, 170), (0, 180), (2, 178), **fields), {})
+    assert (made.turn, groups(made)) == (turn, [used])
+
+
+SWIPE, ROLL = gesture(0, 180, sideways=True), gesture(0, 180, turn=1)
+EITHER_WAY = [(0, 0, 0.3), (180, NEVER, 1.5)]
 UNPAIRED = [(0, 0, NEVER), (180, NEVER, 0.3)]
 
 
@@ -177,6 +195,10 @@ UNPAIRED = [(0, 0, NEVER), (180, NEVER, 0.3)]
         (gesture(), {"x right": gesture(50, both=True)}, [(0, 0, 0.3)]),
         (gesture(), {"y": SWIPE}, [(0, 0, 0.3)]),
         (gesture(0, 10, sideways=True), {}, [(0, 0, NEVER), (10, NEVER, 0.3)]),
+        (ROLL, {"y": gesture(180, 0, turn=1)}, EITHER_WAY),
+        (ROLL, {"y": gesture(104, 76, turn=-1)}, EITHER_WAY),
+        (ROLL, {"y": gesture(106, 74, turn=-1)}, [(106, NEVER, 0.3), (0, 0, NEVER)]),
+        (ROLL, {"y": gesture(74, turn=-1, hand="left")}, UNPAIRED),
         (SWIPE, {"y": gesture(180)}, UNPAIRED),
         (SWIPE, {"y": gesture(126, sideways=True)}, UNPAIRED),
         (SWIPE, {"z": SWIPE, "y": gesture(128, sideways=True)}, [(128, NEVER, 0.3), (0, 0, NEVER)]),

@@ -16,7 +16,7 @@ from handcue.gestures.taught.timeline import Track, as_live, gesturing, other, t
 from handcue.hand.motion import VELOCITY, Motion
 from handcue.hand.palm import palm_axes
 from handcue.hand.recording import Recording
-from handcue.hand.skeleton import JOINT_COUNT, MIDDLE, Hand
+from handcue.hand.skeleton import INDEX, JOINT_COUNT, MIDDLE, Hand
 
 Learnt = NDArray[np.void]
 """Rows of `learnt_type`."""
@@ -28,6 +28,8 @@ _FEWEST_TICKS = 4
 _LAG_TICKS = 8  # by which keyframes may follow the movement that they stand for
 _POSE_TICKS, _POSE_LIKENESS = (7, 11), (0.75, 0.45)
 _SIDEWAYS_SHARE, _SIDEWAYS_M = 0.7, 0.04
+_TURN_RADIANS, _JITTER_M = 1.2, 0.01
+_CIRCLE_WEIGHT = 0.25  # since any bent stroke is part of a circle
 
 
 def learnt_type(embedding: Embedding) -> np.dtype[np.void]:
@@ -37,6 +39,7 @@ def learnt_type(embedding: Embedding) -> np.dtype[np.void]:
             ("hands", "u1"),
             ("left_leads", "?"),
             ("sideways", "?"),
+            ("turn", "i1"),
             ("pose", "?", 4),
             ("axis", "<f2", 3 * JOINT_COUNT),
             ("span", "<f4", (4, 2)),
@@ -82,6 +85,7 @@ def learn(example: Recording, embedding: Embedding) -> Learnt:
             row["pose"][number : number + 2] = _is_pose(view, keyframes, ticks, embedding)
     row["axis"] = _axis(lead.motion[_core(row)])
     row["sideways"] = _is_sideways(lead.motion[_core(row)]) and not row["pose"][ALONE]
+    row["turn"] = _turn(lead.motion[_core(row)])
     row["sets_off"] = _sets_off(lead, row, embedding.model)
     return row
 
@@ -138,6 +142,21 @@ def _is_sideways(motion: Motion) -> bool:
     knuckles = 2 * motion[:, MIDDLE[0]] + motion[:, VELOCITY].cumsum(0) / RATE
     reach = np.ptp(knuckles, axis=0)
     return bool(reach[0] > _SIDEWAYS_M and reach[0] ** 2 > _SIDEWAYS_SHARE * (reach**2).sum())
+
+
+def _turn(motion: Motion) -> int:
+    """1 or -1 for the way that a roll or a circle goes across the view, or 0 if it is neither."""
+
+    def swept(points: Motion) -> float:
+        """The radians that they turn about the origin, each counting by its squared distance."""
+        x, y = points[..., 0], points[..., 1]
+        areas = x[:-1] * y[1:] - y[:-1] * x[1:]
+        return areas.sum() / ((x**2 + y**2).sum() / len(points) + _JITTER_M**2)
+
+    joints = joints_in(motion)
+    tip = joints[:, INDEX[-1]]
+    turn = swept(joints - joints.mean(1, keepdims=True)) + _CIRCLE_WEIGHT * swept(tip - tip.mean(0))
+    return int(np.sign(turn)) * bool(abs(turn) > _TURN_RADIANS)
 
 
 def _sets_off(lead: Track, row: Learnt, model: Model) -> NDArray[np.bool_]:

@@ -43,6 +43,8 @@ class Gesture:
     both: bool
     pose: bool
     sideways: bool
+    turn: int
+    """1 or -1 for the way that it rolls or circles, the same for either hand; otherwise 0."""
     axis: Motion
     rests: Motion
     """How the hand was in each example once it had come back; zeros if it did not."""
@@ -75,6 +77,10 @@ def gesture_of(rows: Learnt, earlier: Mapping[str, Gesture]) -> Gesture:
     usual = rows["left_leads"][used] == left
     fit = likeness(views, views[usual.argmax(), 0] if both else views[usual, 0].mean(0))
     swapped = (fit[:, 1] > fit[:, 0]) & (both | ~usual)
+    turns = rows["turn"][used] * np.where(rows["left_leads"][used], -1, 1)
+    # A pose may be reached by a roll, as a thumbs-down is.
+    turn = 0 if both or rows["pose"][used, view].all() else int(np.round(turns.mean()))
+    swapped |= ~usual & (turns * turn > 0)
     views[swapped] = views[swapped, ::-1]
     ticks = np.diff(rows["span"][used, view])[:, 0]
 
@@ -95,7 +101,7 @@ def gesture_of(rows: Learnt, earlier: Mapping[str, Gesture]) -> Gesture:
     hand: Hand = "left" if left else "right"
     axis = np.linalg.svd(rows["axis"][kept].astype(np.float32), False)[2][0]
     rests = rows["rest"][kept, view].astype(np.float32)
-    kind = hand, both, bool(pose), bool(sideways)
+    kind = hand, both, bool(pose), bool(sideways), turn
     return Gesture(manners, *kind, axis, rests, scatter_of(own), faults)
 
 

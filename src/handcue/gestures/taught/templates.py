@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from handcue.gestures.model import mirrored_label
 from handcue.gestures.taught.embedding import RATE, Embedding
 from handcue.gestures.taught.examples import likeness
 from handcue.gestures.taught.manners import TOO_ALIKE, Gesture, Manner
+from handcue.gestures.taught.opposites import opposite_swipe, opposite_turn
 from handcue.gestures.taught.timeline import as_live, other, tracks_of
 from handcue.gestures.taught.whitening import whitened, whitening_of
 from handcue.graph.matching import scores_graph
@@ -22,7 +22,6 @@ _NEVER = 1e3
 _OTHER_HAND = 0.3  # log odds, so that a gesture taught with this very hand wins a tie
 _OTHER_WAY = 1.5  # log odds, so that a gesture taught to go this very way wins
 _SPARE = 1.5  # log odds, since one example is a poorer guide than a mean
-_OPPOSITE = 0.6  # likeness
 _SAME_AXIS = 0.7  # a cosine
 _WHITENING_LOSS = 1.2  # log odds that a true match loses, which its threshold gives back
 _CAUTION, _LONE_CAUTION = 0.4, 0.75
@@ -128,36 +127,24 @@ def alike(gestures: Mapping[str, Gesture]) -> Iterator[tuple[str, str]]:
             yield a, b
 
 
-def _opposite(name: str, gestures: Mapping[str, Gesture]) -> Gesture | None:
-    """The same swipe the other way, whose real examples are the mirror image of this one's."""
-    gesture = gestures[name]
-    others = {
-        n: g for n, g in gestures.items() if n != name and g.hand == gesture.hand and not g.both
-    }
-    if gesture.both:
-        return None
-    if mirrored_label(name) in others:
-        return others[mirrored_label(name)]
-    swipes = [g for g in others.values() if g.sideways and gesture.sideways]
-    fits = [likeness(gesture.manners[0].other_view, g.manners[0].keyframes) for g in swipes]
-    return swipes[np.argmax(fits)] if max(fits, default=0) > _OPPOSITE else None
-
-
 def _templates(name: str, gestures: Mapping[str, Gesture]) -> Iterator[_Template]:
-    """The other hand makes a gesture's mirror image, but a sideways swipe keeps its direction,
-    and a circle or a roll may go either way."""
+    """The other hand makes a gesture's mirror image, but a sideways swipe keeps its direction.
+    A circle or a roll may go either way, unless both ways are taught."""
 
     def template(manner: Manner, keyframes: Motion, own: float, other: float) -> _Template:
         more, count = _SPARE * manner.spare, len(manner.examples)
         return _Template(name, keyframes, manner.ticks, count, (own + more, other + more))
 
-    gesture, twin = gestures[name], _opposite(name, gestures)
+    gesture, twin = gestures[name], opposite_swipe(name, gestures)
+    turned = opposite_turn(gesture, gestures)
+    twin = twin or (turned if turned and turned.hand == gesture.hand else None)
+    directed = gesture.sideways or turned
     for manner in twin.manners if twin else ():
         yield template(manner, manner.keyframes, _NEVER, _OTHER_HAND)
     for manner in gesture.manners:
-        mirrored = _NEVER if twin or gesture.sideways else _OTHER_HAND
+        mirrored = _NEVER if twin or directed else _OTHER_HAND
         yield template(manner, manner.keyframes, 0, mirrored)
         differs = likeness(manner.keyframes, manner.other_view) < TOO_ALIKE
-        if not (twin or gesture.both) and (gesture.sideways or differs):
-            reversed_ = _OTHER_HAND if gesture.sideways else _OTHER_WAY
+        if not (twin or gesture.both) and (directed or differs):
+            reversed_ = _OTHER_HAND if directed else _OTHER_WAY
             yield template(manner, manner.other_view, _NEVER, reversed_)
