@@ -18,8 +18,6 @@ from handcue.network_file import BUNDLED_FOLDER, open_session
 RATE = TAUGHT_RATE
 EMBEDDINGS = ("default", "open")
 """Each learnt from the sources of the model of the same name."""
-_RULES = b"2"
-"""Raised whenever `examples.learn` changes, so that stored gestures gain by the change."""
 
 
 class Embedding:
@@ -40,7 +38,7 @@ class Embedding:
     @functools.cached_property
     def fingerprint(self) -> str:
         """What was learnt under another fingerprint is learnt again."""
-        return hashlib.sha256(_RULES + self._content + self.model.network.file).hexdigest()[:16]
+        return hashlib.sha256(self._content + self.model.network.file).hexdigest()[:16]
 
     @functools.cached_property
     def memory(self) -> dict[str, tuple[int, ...]]:
