@@ -74,6 +74,15 @@ def test_the_reference_and_every_tracker_give_pythons_events(site, streams, host
     assert_as_python(replay(host, site, streams, **options), streams)
 
 
+def test_gestures_of_one_hand_alone_give_pythons_events(cli, site):
+    circle = perform(["circle"]).recording
+    (gestures := handcue.Gestures({"stir": circle})).save(site / "one.gestures")
+    cli("export", "-o", site / "one.onnx", "--gestures", site / "one.gestures")
+    stream = replayed(circle, load_model("default"), gestures=gestures)
+    assert "stir" in {event["label"] for own in expected_events(stream) for event in own}
+    assert_as_python(replay("node", site, [stream], "one.onnx"), [stream])
+
+
 def test_waking_pointing_and_presses_are_as_in_python(cli, site):
     choices = "--wake", "open_palm", "--pointing", "--only", "press,deny,four,wave,pinch"
     cli("export", "-o", site / "kiosk.onnx", "--reference", site / "kiosk.json", *choices)

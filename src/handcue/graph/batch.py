@@ -93,8 +93,7 @@ def taught_graph(taught: Taught) -> Graph:
     def step(*values: Value) -> list[Value]:
         given = dict(zip((*FOLLOWING_STATE, "matches", "motion", "present"), values, strict=True))
         body = given["matches"].graph
-        nobody = dict.fromkeys(("claim", "holds"), body.constant([[0]]))
-        decision, _ = follow(taught, given["matches"], Value(body, bias.name), given, nobody)
+        decision, _ = follow(taught, given["matches"], Value(body, bias.name), given, None)
         carried = (decision.state[f"next_{name}"] for name in FOLLOWING_STATE)
         return [*carried, decision.report, decision.gesture]
 

@@ -62,8 +62,9 @@ class Decision:
 
 
 def decide(
-    taught: Taught, evidence: Evidence, given: Mapping[str, Value], other_claim: Value
+    taught: Taught, evidence: Evidence, given: Mapping[str, Value], other_claim: Value | None
 ) -> Decision:
+    """There is no `other_claim` if no gesture takes both hands, which saves operators."""
     old, choice, present = (
         given["decision"].fields(DECISION_FIELDS),
         given["choice"],
@@ -76,15 +77,17 @@ def decide(
     quiet = (old["quiet"] + 1) * (was_open - lingers)
     closes = (quiet > RELEASE_TICKS - 1).as_float()
 
-    ranks = scores + (scores > 0).as_float() * (_BOTH_HANDS_BONUS * taught.both)
+    ranks = scores
+    if other_claim:
+        ranks = (scores > 0).where(scores + _BOTH_HANDS_BONUS * taught.both, scores)
     best = ranks.reduce("Max")
-    best = best * (best > old["bar"]).as_float() * (1 - was_open)
+    best = (best > old["bar"]).where(best, 0) * (1 - was_open)
     takes = best > old["peak"]
     choice = takes.where(ranks.apply("Hardmax"), choice)
     pose, both = (choice @ np.stack([taught.poses, taught.both], 1)).split(1, 1)
     peak = best.max(old["peak"])
-    # Either hand may lead a gesture of both. The one that is surer has it.
-    peak = peak * (other_claim * (1 - was_open) < peak).as_float()
+    if other_claim:  # either hand may lead a gesture of both, and the one that is surer has it
+        peak = (other_claim * (1 - was_open) < peak).where(peak, 0)
     first = (evidence.starts * choice).reduce("Sum") - _LEAD_TICKS
     start = takes.where(first.max(old["last_end"]), old["start"])
     end = takes.where(0, old["end"] * (1 - lingers * pose))
@@ -96,7 +99,7 @@ def decide(
     waited = (best > old["peak"] + _RISE).where(0, waited) * pending
     opens = ((waited > 0.999) | (gone > ABSENT_TICKS - 1)).as_float() * pending
 
-    change, score = opens - closes, peak - both * _BOTH_HANDS_BONUS
+    change, score = opens - closes, peak - both * _BOTH_HANDS_BONUS if other_claim else peak
     confidence = _confidence(score)
     # After an absence the host closes whatever is open, so the hand must not come back to it.
     stays = (1 - closes) * (gone < ABSENT_TICKS).as_float()

@@ -12,6 +12,7 @@ from handcue.graph.matching import extend, from_earlier, matches_of
 from handcue.graph.settings import Taught
 from handcue.graph.shifts import for_one_tick
 
+type Fields = Mapping[str, Value]
 _WAY_BACK_TICKS = 30  # from a movement, in which its opposite is taken for its way back
 _SILENCE_TICKS = 12  # for built-in gestures, after the last sign of one of both hands
 
@@ -26,37 +27,41 @@ class Spotted:
     state: dict[str, Value]
 
 
-def spot(graph: Graph, taught: Taught, given: Mapping[str, Value], sensitivity: Value) -> Spotted:
+def spot(graph: Graph, taught: Taught, given: Fields, sensitivity: Value) -> Spotted:
     """`given` has the preprocessed tick and the state."""
     embedded = graph.include(for_one_tick(taught.one_hand, taught.memory), given)
-    other = graph.input("other", taught.state["shared"]).fields(taught.shared_fields)
-    matches = _matches(graph, taught, {**given, **embedded}, other)
+    told = graph.input("other", taught.state["shared"])
+    other = told.fields(taught.shared_fields) if taught.both.any() else None
+    own = {**given, **embedded}
+    matches = _matches(graph, taught, own, other)
     decision, promise = follow(taught, matches, bias_of(taught, sensitivity), given, other)
     state = {f"next_{name}": embedded[f"next_{name}"] for name in taught.memory} | decision.state
-    holds_both, silence = decision.holds * decision.both, None
-    silent_for = given["shared"].fields(taught.shared_fields)["silent_for"]
-    if taught.both.any():
-        under_way = ((promise * taught.both).apply("ReduceMax") > 0).as_float()
-        silent_for = (silent_for - 1).max(under_way.max(holds_both) * _SILENCE_TICKS)
-        silence = silent_for.max(other["silent_for"]).apply("Sign")
-    shared = {
-        "hidden": embedded["hidden"],
-        "centre": given["centre"],
-        "present": given["present"],
-        "claim": decision.claim * decision.both,
-        "holds": holds_both,
-        "silent_for": silent_for,
-    }
-    state["next_shared"] = concat(*map(shared.__getitem__, taught.shared_fields)) * given["present"]
+    if other:
+        state["next_shared"], silence = _shared(taught, decision, promise, own, other)
+    else:
+        state["next_shared"], silence = given["shared"].apply("Identity"), None
 
     columns = decision.gesture * switched_on(sensitivity)
     readings = (decision.confidences @ taught.gestures).min(1) * [[1], [0], [0]]
     return Spotted(decision.report * columns, readings, silence, state)
 
 
+def _shared(
+    taught: Taught, decision: Decision, promise: Value, own: Fields, other: Fields
+) -> tuple[Value, Value]:
+    """What this hand tells the other, and `Spotted.silence`."""
+    holds_both = decision.holds * decision.both
+    under_way = ((promise * taught.both).apply("ReduceMax") > 0).as_float()
+    silent_for = own["shared"].fields(taught.shared_fields)["silent_for"]
+    silent_for = (silent_for - 1).max(under_way.max(holds_both) * _SILENCE_TICKS)
+    news = {"claim": decision.claim * decision.both, "holds": holds_both, "silent_for": silent_for}
+    shared = concat(*map({**own, **news}.__getitem__, taught.shared_fields)) * own["present"]
+    return shared, silent_for.max(other["silent_for"]).apply("Sign")
+
+
 def bias_of(taught: Taught, sensitivity: Value) -> Value:
-    eagerness = (sensitivity.reduce("Max") - 0.5) * SENSITIVITY_LOG_ODDS
-    return sensitivity.graph.input("side", (1, 2)) @ taught.bias + eagerness
+    least = sensitivity.graph.input("side", (1, 2)) @ (taught.bias - SENSITIVITY_LOG_ODDS / 2)
+    return least + sensitivity.reduce("Max") * SENSITIVITY_LOG_ODDS
 
 
 def switched_on(sensitivity: Value) -> Value:
@@ -68,10 +73,13 @@ def follow(
     taught: Taught,
     matches: Value,
     bias: Value,
-    given: Mapping[str, Value],
-    other: Mapping[str, Value],
+    given: Fields,
+    other: Fields | None,
 ) -> tuple[Decision, Value]:
-    """One tick's decision, with the next `FOLLOWING_STATE`, and what each match promises."""
+    """One tick's decision, with the next `FOLLOWING_STATE`, and what each match promises.
+
+    There is no `other` hand to hear from unless a gesture takes both.
+    """
     keyframes, first_axis = taught.templates.shape[1], matches.graph.integers(0)
     now, waiting = extend(given["paths"], matches, keyframes)
     began = from_earlier(given["path_starts"], keyframes)
@@ -83,17 +91,18 @@ def follow(
         partial=promise.rows(1).apply("ReduceMax", first_axis),
         holding=matches.apply("ReduceSum", first_axis) + bias,
     )
-    decision = decide(taught, evidence, given, other["claim"])
+    decision = decide(taught, evidence, given, other["claim"] if other else None)
     # What has been decided must not match again, whichever hand decided it.
     way_back = (decision.gesture * decision.opens) @ (taught.undoing * _WAY_BACK_TICKS)
     # A pose that the way back ends in stays barred for as long as the hand rests in it.
-    resting = (evidence.holding > -RELEASE).as_float() * (taught.poses * RELEASE_TICKS)
+    resting = (evidence.holding > -RELEASE).where(taught.poses * RELEASE_TICKS, 0)
     barred = (given["barred"] - 1).max(way_back).max(given["barred"].min(resting))
-    if (halves := taught.poses * (1 - taught.both)).any() and taught.both.any():
+    if other and (halves := taught.poses * (1 - taught.both)).any():
         # So does each hand's own pose after a gesture of both, which it may outlast.
         together = (decision.holds * decision.both).max(other["holds"])
         barred = barred.max(together * (halves * RELEASE_TICKS))
-    cleared = barred.apply("Sign").max(decision.holds.max(other["holds"]))
+    cleared = barred.apply("Sign").max(decision.holds)
+    cleared = cleared.max(other["holds"]) if other else cleared
     state = {
         "next_barred": barred,
         "next_paths": now.max(waiting) * (1 - cleared),
@@ -102,13 +111,11 @@ def follow(
     return replace(decision, state=decision.state | state), promise
 
 
-def _matches(
-    graph: Graph, taught: Taught, own: Mapping[str, Value], other: Mapping[str, Value]
-) -> Value:
+def _matches(graph: Graph, taught: Taught, own: Fields, other: Fields | None) -> Value:
     alone = int((1 - taught.both).sum())
     for_one, for_both = taught.whitening
     parts = [matches_of(own["vectors"] @ for_one, taught.templates[:alone])] if alone else []
-    if taught.both.any():
+    if other:
         # Each hand's space is the other's mirror image.
         apart = (other["centre"] * (-1, 1, 1) - own["centre"]) * other["present"]
         offset = (apart @ own["to_standard"]).reshape(1, 3)
