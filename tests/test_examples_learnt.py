@@ -172,6 +172,13 @@ def test_a_hand_that_waits_and_then_moves_in_one_shape_makes_a_stroke(
     assert stroke_of(hand) == stroke
 
 
+def test_a_stroke_takes_in_what_the_fingers_do_before_and_after_it():
+    hand = track(40)
+    hand.motion[15:20, VELOCITY, 1] = 0.2 * RATE / 5
+    hand.motion[[8, 30], TIPS[1], 0] = 0.05
+    assert stroke_of(hand) == slice(6, 34)
+
+
 @pytest.mark.parametrize("embedding", EMBEDDINGS)
 def test_a_real_hand_that_goes_up_or_down_and_stays_there_is_no_pose(data, embedding):
     clips, takes = dict(np.load(data / "clips" / "leap" / "p01.npz")), {}

@@ -13,7 +13,7 @@ END_TICKS = 4
 _AWAY_M = 0.04
 _AWAY_SHARE, _REST_SHARE = 0.7, 0.45  # of the furthest that a fingertip gets from where it ends
 _REST_TICKS, _SLACK_TICKS = 10, 2
-_STROKE_M = 0.08
+_STROKE_M, _STILL_SHARE = 0.08, 0.1
 _STROKE_TO_CHANGE = 2.0  # the palm's travel, over the most that a joint moves within the hand
 
 
@@ -42,17 +42,18 @@ def stroke_of(track: Track) -> slice | None:
     """
     seen = np.flatnonzero(track.seen)
     motion = track.motion[seen]
-    first, last = (
-        np.median(ticks[:, :VELOCITY], 0) for ticks in (motion[:END_TICKS], motion[-END_TICKS:])
-    )
+    tips, ends = joints_in(motion)[:, TIPS], (slice(END_TICKS), slice(-END_TICKS, None))
+    first, last = (np.median(motion[end, :VELOCITY], 0) for end in ends)
     change = np.linalg.norm(last - first, axis=1).max()
-    gone = np.linalg.norm(motion[:, VELOCITY, :2].cumsum(0), axis=1) / RATE
-    if gone[-1] < max(_STROKE_M, _STROKE_TO_CHANGE * change):
+    travel = np.linalg.norm(motion[:, VELOCITY, :2].sum(0)) / RATE  # a camera's depth is too noisy
+    if travel < max(_STROKE_M, _STROKE_TO_CHANGE * change):
         return None
-    left, arrived = (np.argmax(gone > share * gone[-1]) for share in (0.05, 0.95))
-    if left < END_TICKS:
+    # By the fingertips and from each end, so that no part of a longer gesture is cut off.
+    gone, to_go = (np.linalg.norm(tips - np.median(tips[end], 0), axis=2).max(1) for end in ends)
+    left, arrives = (np.flatnonzero(far > _STILL_SHARE * travel) for far in (gone, to_go))
+    if not (left.size and arrives.size) or left[0] < END_TICKS:
         return None
-    return slice(seen[left] - _SLACK_TICKS, seen[arrived] + 1 + _SLACK_TICKS)
+    return slice(seen[left[0]] - _SLACK_TICKS, seen[arrives[-1]] + 2 + _SLACK_TICKS)
 
 
 def joints_in(motion: Motion) -> Motion:
