@@ -59,8 +59,7 @@ def ink(page):
 
 def test_a_camera_shows_the_skeleton_and_then_no_hand(live, data, mediapipe, tmp_path):
     pictures = pictures_of(data / "samples" / "one_hand.mp4", 90)
-    flags = fake_camera(tmp_path, pictures + [pictures[0] * 0] * 60)
-    with studio(live(), *flags) as page:
+    with studio(live(), *fake_camera(tmp_path, pictures)) as page:
         page.click("#use-camera")
         expect(page.locator("#timeline")).to_contain_text(re.compile("four|ok"))
         expect(page.locator("#skeleton")).to_have_attribute("data-hands", "right")
@@ -76,6 +75,9 @@ def test_a_camera_shows_the_skeleton_and_then_no_hand(live, data, mediapipe, tmp
         }"""
         middle = next(filter(None, (page.evaluate(middle_of_ink) for _ in range(500))))
         assert 0.3 < middle < 0.48
+        expect(page.locator("#no-hand")).to_be_hidden()
+        # The pictures stay blank from here on, however long a slow machine takes to look.
+        page.evaluate("void (OffscreenCanvasRenderingContext2D.prototype.drawImage = () => {})")
         expect(page.locator("#no-hand")).to_be_visible()
         look(page, "no-hand", "#no-hand")
         page.evaluate("window.track = video.srcObject.getTracks()[0]")

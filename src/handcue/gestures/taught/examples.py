@@ -151,7 +151,7 @@ def _turn(motion: Motion) -> int:
         """The radians that they turn about the origin, each counting by its squared distance."""
         x, y = points[..., 0], points[..., 1]
         areas = x[:-1] * y[1:] - y[:-1] * x[1:]
-        return areas.sum() / ((x**2 + y**2).sum() / len(points) + _JITTER_M**2)
+        return float(areas.sum() / ((x**2 + y**2).sum() / len(points) + _JITTER_M**2))
 
     joints = joints_in(motion)
     tip = joints[:, INDEX[-1]]
