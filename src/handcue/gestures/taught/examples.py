@@ -83,9 +83,9 @@ def learn(example: Recording, embedding: Embedding) -> Learnt:
         row["keyframes"][number], row["span"][number] = keyframes, ticks[[0, -1]]
         if number in (ALONE, LEADING) and not stroke:
             row["pose"][number : number + 2] = _is_pose(view, keyframes, ticks, embedding)
-    row["axis"] = _axis(lead.motion[_core(row)])
-    row["sideways"] = _is_sideways(lead.motion[_core(row)]) and not row["pose"][ALONE]
-    row["turn"] = _turn(lead.motion[_core(row)])
+    core = lead.motion[_core(row)]
+    row["axis"], row["turn"] = _axis(core), _turn(core)
+    row["sideways"] = _is_sideways(core) and not row["pose"][ALONE]
     row["sets_off"] = _sets_off(lead, row, embedding.model)
     return row
 

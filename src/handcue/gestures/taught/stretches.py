@@ -10,6 +10,7 @@ from handcue.hand.skeleton import TIPS
 
 END_TICKS = 4
 """So many show how the hand is at either end of an example."""
+_START, _END = slice(END_TICKS), slice(-END_TICKS, None)
 _AWAY_M = 0.04
 _AWAY_SHARE, _REST_SHARE = 0.7, 0.45  # of the furthest that a fingertip gets from where it ends
 _REST_TICKS, _SLACK_TICKS = 10, 2
@@ -23,9 +24,7 @@ def time_away(track: Track) -> slice | None:
     The network alone would take a rest that is new to it for the gesture.
     """
     seen = np.flatnonzero(track.seen)
-    tips = joints_in(track.motion[seen])[:, TIPS]
-    end = np.median(tips[-END_TICKS:], 0)
-    distance = np.linalg.norm(tips - end, axis=2).max(1)
+    distance = _tips_from(track.motion[seen], _END)
     steady = np.median(sliding_window_view(np.pad(distance, 1, "edge"), 3), 1)
     far = steady.max()
     comes_back = distance[0] < _AWAY_SHARE * far and steady[-_REST_TICKS:].max() < _REST_SHARE * far
@@ -42,18 +41,23 @@ def stroke_of(track: Track) -> slice | None:
     """
     seen = np.flatnonzero(track.seen)
     motion = track.motion[seen]
-    tips, ends = joints_in(motion)[:, TIPS], (slice(END_TICKS), slice(-END_TICKS, None))
-    first, last = (np.median(motion[end, :VELOCITY], 0) for end in ends)
+    first, last = (np.median(motion[end, :VELOCITY], 0) for end in (_START, _END))
     change = np.linalg.norm(last - first, axis=1).max()
     travel = np.linalg.norm(motion[:, VELOCITY, :2].sum(0)) / RATE  # a camera's depth is too noisy
     if travel < max(_STROKE_M, _STROKE_TO_CHANGE * change):
         return None
     # By the fingertips and from each end, so that no part of a longer gesture is cut off.
-    gone, to_go = (np.linalg.norm(tips - np.median(tips[end], 0), axis=2).max(1) for end in ends)
+    gone, to_go = _tips_from(motion, _START), _tips_from(motion, _END)
     left, arrives = (np.flatnonzero(far > _STILL_SHARE * travel) for far in (gone, to_go))
     if not (left.size and arrives.size) or left[0] < END_TICKS:
         return None
     return slice(seen[left[0]] - _SLACK_TICKS, seen[arrives[-1]] + 2 + _SLACK_TICKS)
+
+
+def _tips_from(motion: Motion, ticks: slice) -> Motion:
+    """At each tick, the furthest that a fingertip is from its place during these."""
+    tips = joints_in(motion)[:, TIPS]
+    return np.linalg.norm(tips - np.median(tips[ticks], 0), axis=2).max(1)
 
 
 def joints_in(motion: Motion) -> Motion:
