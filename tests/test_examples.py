@@ -15,7 +15,7 @@ from handcue.hand.synthetic import perform
 
 Image = pytest.importorskip("PIL.Image")
 expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=30_000)
 SOFTWARE_GL = "--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-gpu-compositing"
 FPS = 12
 # A camera that waits for the page, so that a slow machine sees the same frames at the same times.
@@ -118,6 +118,7 @@ def posing(data):
 def test_the_slides_page_finds_a_filmed_right_hands_pose(site, slides, posing):
     with filming(posing, site, slides) as page:
         page.goto(f"http://{slides}/slides.html")
+        expect(page.locator("#status")).to_have_text("Hand in view")
         expect(page.locator("#found")).to_have_text(re.compile(r"(four|ok) \(right hand\)"))
         snap(page, "slides-pose")
 
