@@ -18,7 +18,7 @@ from handcue.hand.synthetic import perform
 torch = pytest.importorskip("torch", reason='needs the "train" extra')
 
 from handcue.training import batches, job, loop, network  # noqa: E402
-from handcue.training.augment import Augmentation  # noqa: E402
+from handcue.training.augment import Augmentation, augment  # noqa: E402
 from handcue.training.clips import CLIP_RATE, Clip, clips_of  # noqa: E402
 from handcue.training.config import TrainingConfig  # noqa: E402
 from handcue.training.corpus import everyday, hybrids, recorded, variants  # noqa: E402
@@ -88,6 +88,29 @@ def test_a_leap_carries_a_still_hand_far_within_a_tolerated_gap():
         assert 0.08 <= np.linalg.norm(velocity.sum(0)) / CLIP_RATE <= 0.45
         assert velocity.any(1).sum() <= 1 + MAX_GAP_S * CLIP_RATE
         assert not velocity[[0, -1]].any()
+
+
+@pytest.mark.parametrize("needs_depth", [False, True])
+def test_depth_is_never_taken_from_a_source_that_needs_it(needs_depth):
+    sources = [Source(bounded_clips(["ok"], [0]), needs_depth=needs_depth)]
+    drawn = batches.Batches(sources, VOCABULARY, batches.initial_hardness(sources))
+    rng, cameras = np.random.default_rng(0), Augmentation(webcam_share=1)
+    streams = np.concatenate([augment(drawn.draw(rng), cameras, rng) for _ in range(3)])
+    assert streams[:, :, :-1, 2].any(axis=(1, 2)).all() == needs_depth
+
+
+def test_a_clip_of_a_resting_hand_teaches_no_swipe():
+    swipe = perform(["swipe_left"]).recording
+    jitter = np.random.default_rng(0).normal(0, 0.001, swipe.joints.shape)
+    resting = replace(swipe, joints=swipe.joints[0] + jitter)
+
+    def taught(recording, label):
+        clips = variants.loose_clips(Example(recording, "a", label, label))
+        return [window.label for clip in clips for window in clip.windows]
+
+    assert taught(swipe, "swipe_left") == ["swipe_left"]
+    assert taught(resting, "swipe_left") == []
+    assert taught(resting, "fist") == ["fist"]
 
 
 def test_a_hand_that_appears_in_mid_stream_is_trained_as_it_runs():

@@ -5,14 +5,15 @@ import pytest
 
 from handcue.datasets import Stream
 from handcue.hand.event import Span
+from handcue.hand.handedness import rightness
 from handcue.hand.motion import VELOCITY
 from handcue.hand.palm import palm_axes, unit
 from handcue.hand.synthetic import perform
 
 pytest.importorskip("torch", reason='needs the "train" extra')
 
-from handcue.training.clips import CLIP_RATE, Clip, clips_of, during
-from handcue.training.corpus import fists, hybrids, keyed
+from handcue.training.clips import CLIP_RATE, Clip, clips_of, during, positions_of
+from handcue.training.corpus import fists, hybrids, keyed, poses
 from handcue.training.corpus.shapes import extension_of
 from handcue.training.corpus.slides import WAYS
 
@@ -27,8 +28,8 @@ def performed(*script):
 def photos():
     clips = {label: performed(label) for label in hybrids.PHOTOGRAPHED}
     held = {label: clip.motion[during(clip, clip.spans)][20:25] for label, clip in clips.items()}
-    for poses in held.values():
-        poses[:, VELOCITY] = 0
+    for own in held.values():
+        own[:, VELOCITY] = 0
     return held
 
 
@@ -87,3 +88,36 @@ def test_crumpling_changes_only_fingers_and_only_where_they_do_not_matter(
     assert (abs(made - clip.motion).max() > 0.03) == changed
     assert (made[:, :, VELOCITY] == clip.motion[:, VELOCITY]).all()
     assert abs(palm_axes(made) - palm_axes(clip.motion)).max() < 1e-4
+
+
+def test_a_flick_takes_the_fingers_its_way_while_the_wrist_hardly_moves(photos, rng):
+    for clip in keyed.flicks(photos, 30, rng):
+        stroke = positions_of(clip.motion)[during(clip, clip.spans)]
+        wrist, fingertip = (stroke[-1] - stroke[0])[[0, 12]] @ WAYS[clip.spans[0].label]
+        assert fingertip > 0.05 and abs(wrist) < fingertip / 2
+
+
+def test_a_presenting_hand_goes_outwards_and_turns_its_palm_up(photos, rng):
+    for clip in keyed.presenting(photos, 30, rng):
+        furthest = clip.motion[:, VELOCITY, 0].cumsum().argmax()
+        assert not clip.spans and clip.motion[:furthest, VELOCITY, 0].sum() / CLIP_RATE > 0.07
+        assert -palm_axes(clip.motion[furthest])[1, 2] > 0.5
+
+
+def test_a_wrong_sided_palm_faces_as_menu_does_but_is_the_other_hand(photos):
+    palm = Clip(photos["open_palm"], (Span("open_palm", 0, 1),))
+    wrong, menu = poses.wrong_sided(palm), performed("menu")
+    menu = menu.motion[during(menu, menu.spans)]
+    assert not wrong.spans
+    assert palm_axes(wrong.motion[0])[:, 2] @ palm_axes(menu[20])[:, 2] > 0.5
+    assert rightness(wrong.motion[:, :VELOCITY]) < 0 < rightness(menu[:, :VELOCITY])
+
+
+def test_a_leaning_thumb_stays_up_whichever_way_its_depth_goes(photos, rng):
+    up = performed("thumbs_up")
+    up = Clip(up.motion[during(up, up.spans)][20:25], up.spans)
+    palm = Clip(photos["open_palm"], (Span("open_palm", 0, 1),))
+    made = list(poses.thumbs_leaning([up] * 5 + [palm], rng))
+    assert all(clip.spans == up.spans for clip in made)
+    assert min(unit(clip.motion[0, 4] - clip.motion[0, 2])[1] for clip in made) > 0.5
+    assert {np.sign(rightness(clip.motion[:, :VELOCITY])) for clip in made} == {-1, 1}

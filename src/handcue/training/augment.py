@@ -63,7 +63,8 @@ def augment(batch: Streams, settings: Augmentation, rng: np.random.Generator) ->
     jitter[webcam] *= np.array([[1.5], [1.5], [3.0]])
     # A camera's depth is flattened and tilted, so only the image plane can be relied on.
     depth = rng.normal((0, 0, 0.85), (0.25, 0.2, 0.22), (len(webcam), 3))
-    depth *= rng.choice((1, 0, -1), (len(webcam), 1), p=_DEPTH_SHARES)
+    kinds = rng.choice((1, 0, -1), (len(webcam), 1), p=_DEPTH_SHARES)
+    depth *= np.where(batch.needs_depth[webcam, None], 1, kinds)
     pose[webcam, :, 2] = np.einsum("sa,sjat->sjt", depth.clip(max=1.3), pose[webcam])
     # Apps and data sets often misstate the picture's shape.
     pose[webcam, :, 1] *= np.exp(rng.normal(0, 0.08, (len(webcam), 1, 1))).astype(np.float32)

@@ -34,6 +34,8 @@ class Streams:
     age: NDArray[np.int64]
     """Ticks since the hand came into view after a long absence."""
     absent: NDArray[np.bool_]
+    needs_depth: NDArray[np.bool_]
+    """For each stream. See `Source`."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Batches:
             np.zeros((BATCH, TICKS, 1), np.float32),
             np.tile(np.arange(TICKS), (BATCH, 1)),
             np.zeros((BATCH, TICKS), bool),
+            np.zeros(BATCH, bool),
             np.full((BATCH, TICKS), -1),
             Targets(BATCH, TICKS, self._vocabulary, RATE),
         )
@@ -83,6 +86,7 @@ class Batches:
     def _splice(self, batch: Batch, row: int, origin: int, rng: np.random.Generator) -> None:
         cutter, motion, targets = self._cutters[origin], batch.motion[row], batch.targets
         source = cutter.source
+        batch.needs_depth[row] = source.needs_depth
         if rng.random() < source.near_share:
             batch.nearness[row] = min(rng.uniform(0.4, 1.6), 1)
         travel: Floats = np.zeros(3)

@@ -37,6 +37,8 @@ class Source:
     near_share: float = 0.0
     """The share of streams that are passed off as near to a camera. Were nearness left as
     recorded, a network would take it for the name of the source."""
+    needs_depth: bool = False
+    """Whether only depth tells its clips from a gesture, so that none may be taken away."""
     trust: float = 1.0
     """Scales the loss, for a source whose labels are often wrong."""
 

@@ -17,7 +17,7 @@ from handcue.hand.trackers import MediaPipe, Tracker
 from handcue.training.augment import Augmentation
 from handcue.training.clips import Clip
 from handcue.training.config import TrainingConfig
-from handcue.training.corpus import fists, hybrids, keyed, recorded, slides, variants
+from handcue.training.corpus import fists, hybrids, keyed, poses, recorded, slides, variants
 from handcue.training.corpus.shapes import excuse_lookalikes
 from handcue.training.corpus.synthetic import synthetic_clips
 from handcue.training.sources import Source
@@ -131,14 +131,9 @@ def everyday_config(
     ]
     rng, stills = np.random.default_rng(seed), clips["photos"] + clips.get("hagrid", [])
     if stills:
-        swipes = list(slides.close_swipes(_poses(stills, "open_palm"), takes // 3 + 1, rng))
-        cursors = list(slides.cursor_moves(_poses(stills, "point"), takes // 6 + 1, rng))
-        sources.append(replace(_STREAMS, clips=swipes, weight=5, near_share=1, pause_s=9))
-        beats = list(slides.beats(_poses(stills, *POSES), takes // 3 + 1, rng))
-        sources += [replace(_STREAMS, clips=clips, weight=1.5) for clips in (cursors, beats)]
-        sources.append(replace(_STILLS, clips=list(hybrids.blended(stills, rng)), weight=3))
-        sources.append(replace(_TALK, clips=list(hybrids.thumbs_aside(stills, rng)), weight=1.5))
-        made = _hybrid_sources(clips, takes, rng)
+        photos = {label: _shapes(clips["photos"], label) for label in hybrids.PHOTOGRAPHED}
+        sources += _still_sources(stills, photos, takes, rng)
+        made = _hybrid_sources(clips, photos, takes, rng)
         sources += [replace(source, weight=source.weight * balance.hybrids) for source in made]
     leaps = list(hybrids.leaping(clips.get("conversation", []), takes * 2, rng))
     sources.append(replace(_TALK, clips=leaps, weight=4, mined_share=0.4))
@@ -161,10 +156,31 @@ def everyday_config(
     )
 
 
-def _hybrid_sources(
-    clips: dict[str, list[Clip]], takes: int, rng: np.random.Generator
+def _still_sources(
+    stills: list[Clip], photos: hybrids.Photos, takes: int, rng: np.random.Generator
 ) -> list[Source]:
-    photos = {label: _poses(clips["photos"], label) for label in hybrids.PHOTOGRAPHED}
+    """Photographed hands, varied and set moving."""
+    close, few = replace(_STREAMS, near_share=1, pause_s=9), takes // 3 + 1
+    # A still in which `four` is fair has its fingers together, as a real `menu` mostly has.
+    palms = [clip for clip in poses.showing(stills, "open_palm") if "four" not in clip.unsure]
+    backs = [clip for clip in poses.showing(stills, "menu") if "four" in clip.unsure]
+    palms += poses.blended(palms * 4, rng)
+    parts = [
+        (close, 5, slides.close_swipes(_shapes(stills, "open_palm"), few, rng)),
+        (replace(_CLIPS, near_share=0.8), 3, keyed.flicks(photos, 4 * few, rng)),
+        (_STREAMS, 1.5, slides.cursor_moves(_shapes(stills, "point"), few // 2 + 1, rng)),
+        (_STREAMS, 1.5, slides.beats(_shapes(stills, *POSES), few, rng)),
+        (_STILLS, 3, poses.blended(stills, rng)),
+        (_STILLS, 2.5, [*poses.thumbs_leaning(stills, rng), *backs]),
+        (_TALK, 1.5, poses.thumbs_aside(stills, rng)),
+        (replace(_TALK, mined_share=0.3, needs_depth=True), 2, map(poses.wrong_sided, palms)),
+    ]
+    return [replace(drawing, clips=list(own), weight=weight) for drawing, weight, own in parts]
+
+
+def _hybrid_sources(
+    clips: dict[str, list[Clip]], photos: hybrids.Photos, takes: int, rng: np.random.Generator
+) -> list[Source]:
     talk = clips.get("conversation", []) + clips.get("charades", [])
     made = clips["synthetic"][::2] + clips["idle"][::2]
     made = list(hybrids.with_real_fingers(made, photos, rng))
@@ -179,11 +195,12 @@ def _hybrid_sources(
         (_CLIPS, 14, fists.crumpled(keyed.hasty(photos, 4 * takes, rng), photos, rng)),
         (replace(_CLIPS, pause_s=5), 16, keyed.darting(gestures + traced[::3], idle, rng)),
         (_STILLS, 6, closed + darts),
-        (_TALK, 2, hybrids.thumbs_aside(closed, rng)),
+        (_TALK, 2, poses.thumbs_aside(closed, rng)),
         (_TALK, 10, hybrids.expansive(idle, rng)),
         (_TALK, 6, hybrids.lowered([*gestures[::4], *clips["webcam"], *clips["oil"]], rng)),
         (_TALK, 7, hybrids.swept(talk, made, rng)),
         (replace(_TALK, mined_share=0.4), 9, keyed.wandering(hands, 3 * takes, rng)),
+        (replace(_TALK, mined_share=0.4), 11, keyed.presenting(photos, 2 * takes, rng)),
     ]
     return [
         replace(drawing, clips=list(map(excuse_lookalikes, own)), weight=weight)
@@ -191,8 +208,8 @@ def _hybrid_sources(
     ]
 
 
-def _poses(stills: list[Clip], *labels: str) -> Motion:
-    return np.array([clip.motion[0] for clip in hybrids.showing(stills, *labels)])
+def _shapes(stills: list[Clip], *labels: str) -> Motion:
+    return np.array([clip.motion[0] for clip in poses.showing(stills, *labels)])
 
 
 def _recorded_clips(

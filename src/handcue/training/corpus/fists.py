@@ -13,12 +13,13 @@ from handcue.hand.palm import in_palm, palm_axes, palm_centre
 from handcue.hand.rotation import from_rotation_vectors
 from handcue.hand.skeleton import FINGERS, INDEX, MIDDLE, THUMB, Floats
 from handcue.training.clips import Clip, renamed
-from handcue.training.corpus.hybrids import Photos, showing
+from handcue.training.corpus.hybrids import Photos
+from handcue.training.corpus.poses import showing
 
 _THUMB, _INDEX, _MIDDLE = map(list, (THUMB, INDEX, MIDDLE))
 
 
-def _fist(pointing: Motion) -> Floats:
+def fist_of(pointing: Motion) -> Floats:
     """In the palm's frame, with the index curled as the middle finger is."""
     pose = in_palm(pointing)
     pose[_INDEX] = pose[_MIDDLE] - pose[MIDDLE[0]] + pose[INDEX[0]]
@@ -30,7 +31,7 @@ def closed_hands(
 ) -> Iterator[Clip]:
     """Stills of `fist` and `thumbs_up`, from those of `point`."""
     for still, label in itertools.product(showing(stills, "point"), ("fist", *["thumbs_up"] * 3)):
-        pose = _fist(still.motion[0])
+        pose = fist_of(still.motion[0])
         if label == "fist":
             beside = pose[INDEX[1]] + rng.normal((0, -0.012, -0.01), 0.008) - pose[THUMB[-1]]
             pose[_THUMB] += rng.random() * np.outer((0, 0.4, 0.75, 1), beside)
@@ -63,7 +64,7 @@ def crumpled(clips: Iterable[Clip], photos: Photos, rng: np.random.Generator) ->
         if clip.spans[0].label in ("wave", "deny", "tap") or rng.random() < 0.4:
             yield clip
             continue
-        pose, fist = in_palm(clip.motion), _fist(rng.choice(photos["point"]))
+        pose, fist = in_palm(clip.motion), fist_of(rng.choice(photos["point"]))
         count = len(pose) // rng.integers(5, 40) + 2
         keys = (rng.random((count, 5)) + rng.normal(-0.1, 0.3, 5)).clip(0, 1) * rng.uniform(0.5, 1)
         shares = make_interp_spline(np.linspace(0, len(pose), count), keys, 1)(np.arange(len(pose)))

@@ -36,10 +36,6 @@ _LIKENESS_M = 0.025
 Photos = Mapping[str, Motion]
 
 
-def showing(stills: Sequence[Clip], *labels: str) -> list[Clip]:
-    return [clip for clip in stills if clip.spans and clip.spans[0].label in labels]
-
-
 def with_real_fingers(
     clips: Sequence[Clip], photos: Photos, rng: np.random.Generator
 ) -> Iterator[Clip]:
@@ -71,39 +67,6 @@ def with_real_fingers(
         for span in (span for span in clip.spans if span.label in _CHANGES_OF_SHAPE):
             _reach(motion, span, rng)
         yield replace(clip, motion=motion)
-
-
-def blended(stills: Sequence[Clip], rng: np.random.Generator) -> Iterator[Clip]:
-    """Each photographed pose, with fingers partway to those of other photos of it."""
-    for label in POSES:
-        own = showing(stills, label)
-        for clip in own:
-            axes, pose = palm_axes(clip.motion[0]), in_palm(clip.motion[0])
-            for finger in map(list, FINGERS):
-                other = in_palm(own[rng.integers(len(own))].motion[0])
-                pose[finger] += rng.uniform(0, 1) * (other[finger] - pose[finger])
-            pose[:VELOCITY] -= palm_centre(pose)
-            yaw = from_rotation_vectors(
-                np.array([0, rng.normal(0, 0.6 if label == "thumbs_up" else 0.15), 0])
-            )
-            yield _held(clip, pose @ (yaw @ axes).T)
-
-
-def thumbs_aside(stills: Sequence[Clip], rng: np.random.Generator) -> Iterator[Clip]:
-    """A resting hand is often a thumbs-up in all but that its thumb lies level, or lower."""
-    for clip in showing(stills, "thumbs_up"):
-        pose = clip.motion[0]
-        thumb = unit(pose[THUMB[-1]] - pose[THUMB[1]])
-        for _ in range(4):
-            level = unit(palm_axes(pose)[:, 1] * (1, 0, 1) + rng.normal(0, 0.4, 3) * (1, 0, 1))
-            aside = level - (0, rng.exponential(0.5), 0)
-            tilt = Rotation.align_vectors(aside, thumb)[0].as_matrix()
-            unsure = {"fist": np.ones(len(clip.motion), bool)}
-            yield replace(_held(clip, pose @ tilt.T), spans=(), unsure=unsure)
-
-
-def _held(still: Clip, pose: Floats) -> Clip:
-    return replace(still, motion=np.broadcast_to(pose.astype(np.float32), still.motion.shape))
 
 
 def _reach(motion: Motion, span: Span, rng: np.random.Generator) -> None:

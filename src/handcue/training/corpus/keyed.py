@@ -5,14 +5,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import make_interp_spline
+from scipy.spatial.transform import Rotation
 
 from handcue.hand.event import Span
 from handcue.hand.motion import VELOCITY, Motion
-from handcue.hand.palm import unit
+from handcue.hand.palm import in_palm, unit
 from handcue.hand.rotation import from_rotation_vectors
+from handcue.hand.skeleton import WRIST
 from handcue.hand.synthetic import POSES
 from handcue.hand.synthetic.performer import ease
 from handcue.training.clips import CLIP_RATE, Clip, velocity_along
+from handcue.training.corpus.fists import fist_of
 from handcue.training.corpus.hybrids import DRAWING, Photos
 from handcue.training.corpus.slides import WAYS, carried
 
@@ -54,6 +57,51 @@ def hasty(photos: Photos, takes: int, rng: np.random.Generator) -> Iterator[Clip
         tap = Span(label, start, back, (paused + back) / 2)
         spans = (tap if label == "tap" else Span(label, start, end),)
         yield Clip(motion, spans, dict.fromkeys(_SHAPES, np.ones(len(motion), bool)))
+
+
+def flicks(photos: Photos, takes: int, rng: np.random.Generator) -> Iterator[Clip]:
+    """The arm rests, with the hand towards the camera. The fingers alone swing out and back."""
+    for label in rng.choice(list(WAYS), takes).tolist():
+        way, sideways = np.array(WAYS[label]), not WAYS[label][1]
+        shape = in_palm(rng.choice(photos[str(rng.choice(("open_palm", "open_palm", "two")))]))
+        loose = shape + rng.uniform(0, 0.9) * (fist_of(rng.choice(photos["point"])) - shape)
+        thumbward = rng.normal((-0.3, 1, 0) if sideways else (-1, 0, 0), 0.25)
+        ahead = rng.normal((0, 0.1, -1), 0.2) - way * rng.uniform(-0.3, 0.5)
+        rest = _aimed(ahead, thumbward)
+        swing = unit(np.cross(ahead, rng.normal(way, 0.15))) * rng.uniform(0.8, 1.6)
+        seconds = rng.uniform((0.5, 0.15, 0, 0.25, 0.4), (1.5, 0.45, 0.4, 0.7, 1.5))
+        share = _through([0, 0, 1, 1, *[rng.normal(0, 0.08)] * 2], seconds)
+        poses = (loose + share[:, None, None] * (shape - loose)) @ rest.as_matrix().T
+        motion = poses @ from_rotation_vectors(np.outer(share, swing)).mT
+        path = np.outer(share, way * rng.uniform(0, 0.04)) - motion[:, WRIST] * rng.uniform(0.3, 1)
+        motion[:, VELOCITY] = velocity_along(path)
+        start, end = seconds.cumsum()[:2].tolist()
+        unsure = dict.fromkeys(("point", "fist", "open_palm", "two"), np.ones(len(motion), bool))
+        yield Clip(motion.astype(np.float32), (Span(label, start, end),), unsure)
+
+
+def presenting(photos: Photos, takes: int, rng: np.random.Generator) -> Iterator[Clip]:
+    """Speakers sweep an opening hand outwards, as in a swipe, but they turn its palm up."""
+    for _ in range(takes):
+        shape, fist = in_palm(rng.choice(photos["open_palm"])), fist_of(rng.choice(photos["point"]))
+        first, last = shape + rng.uniform(0, (0.7, 0.3))[:, None, None] * (fist - shape)
+        rest = _aimed(rng.normal((-0.8, 0.1, -0.6), 0.3), rng.normal((0, 1, 0), 0.35))
+        ahead = np.array([rng.uniform(0.2, 1.3), rng.normal(0, 0.25), -0.7])
+        upturn = Rotation.from_rotvec(unit(ahead) * rng.uniform(0.65, 1.6))
+        swing = (upturn * _aimed(ahead, (0, 1, 0)) * rest.inv()).as_rotvec()
+        seconds = rng.uniform((0.2, 0.25, 0.1, 0.35, 0.3), (1, 0.7, 1, 0.9, 1))
+        share = _through([0, 0, 1, 1, *[rng.uniform(0, 0.3)] * 2], seconds)
+        poses = (first + share[:, None, None] * (last - first)) @ rest.as_matrix().T
+        path = np.outer(share, rng.uniform((0.08, -0.2, -0.15), (0.55, 0.12, 0.05)))
+        path[:, 1] += rng.uniform(0, 0.12) * np.sin(np.pi * share)
+        motion = poses @ from_rotation_vectors(np.outer(share, swing)).mT
+        motion[:, VELOCITY] = velocity_along(path)
+        yield Clip(motion.astype(np.float32))
+
+
+def _aimed(fingers: ArrayLike, thumb: ArrayLike) -> Rotation:
+    """From the palm's frame to one in which they point these ways, the thumb only roughly."""
+    return Rotation.align_vectors([fingers, thumb], [(0, 1, 0), (-1, 0, 0)], (np.inf, 1))[0]
 
 
 def darting(

@@ -22,17 +22,21 @@ from handcue.training.clips import (
     Clip,
     backwards,
     clips_of,
+    during,
     loosely_labelled,
+    positions_of,
     renamed,
     with_doubts,
 )
 from handcue.training.corpus.recorded import Example
 from handcue.training.corpus.shapes import last_until_release
+from handcue.training.corpus.slides import WAYS
 
 _SMOOTHING = np.array([1, 2, 3, 4, 3, 2, 1], np.float32) / 16
 _RESPONSE_S = (-0.3, 1.8)  # from a prompt; the gesture is over by then
 _STILL_S, _PADDING_S = 2.5, 0.8
 _TURNED_RADIANS = 2.85
+_SHORTEST_SWIPE_M = 0.06  # of the joint that goes furthest
 # What a performer was asked for, and what else they may fairly be said to have done.
 _PROMPTS = {
     "swipe_left": (("swipe_left",), ()),
@@ -74,9 +78,17 @@ def loose_clips(example: Example) -> Iterator[Clip]:
     if example.label is not None and len(seen):
         windows = (Span(example.label, seen[0], seen[-1]),) if example.label else ()
         doubts = [Span(label, seen[0], seen[-1]) for label in example.fair]
-        yield from map(
-            loosely_labelled, clips_of(Stream("clip", recording, windows), doubts, REMEMBERED_S)
-        )
+        clips = clips_of(Stream("clip", recording, windows), doubts, REMEMBERED_S)
+        yield from map(loosely_labelled, filter(_could_swipe_as_labelled, clips))
+
+
+def _could_swipe_as_labelled(clip: Clip) -> bool:
+    """The tracker may have followed the resting hand, which would teach that jitter is a swipe."""
+    swipes = [span for span in clip.spans if span.label in WAYS]
+    if not swipes:
+        return True
+    extents = np.ptp(positions_of(clip.motion)[during(clip, swipes), :, :2], axis=0)
+    return bool(np.linalg.norm(extents, axis=1).max() >= _SHORTEST_SWIPE_M)
 
 
 def tight_clips(example: Example) -> Iterator[Clip]:

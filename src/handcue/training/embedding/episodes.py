@@ -183,7 +183,8 @@ class Episodes:
         offset[..., 2] *= rng.random((len(offset), 1)) < 0.6
         offset[absent[-len(offset) :]] = 0
         age = np.broadcast_to(np.arange(TICKS), absent.shape)
-        streams = Streams(motion, np.zeros((len(rows), 1, 1), np.float32), age, absent)
+        far = np.zeros((len(rows), 1, 1), np.float32)
+        streams = Streams(motion, far, age, absent, needs_depth=np.zeros(len(rows), bool))
         counts = rng.choice((1, 2, 3, 3), (len(groups), 1, 1))
         lags = (np.arange(TAKES) - np.arange(TAKES)[:, None]) % TAKES
         changes = self._at_one_desk if rng.random() < _ONE_DESK_SHARE else self._augmentation
