@@ -2,8 +2,8 @@
 
     python benchmarks/scorecard.py DATA FOLDER [--write]
 
-FOLDER keeps four stand-ins for `default`. Any that is missing is trained first, in about forty
-minutes. With --write, the thresholds that are chosen go into the recipe and the bundled models.
+FOLDER keeps four stand-ins for `default`. Any that is missing is trained first, in about an
+hour. With --write, the thresholds that are chosen go into the recipe and the bundled models.
 """
 
 import argparse

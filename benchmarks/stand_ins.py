@@ -8,7 +8,7 @@ from handcue.training.corpus.everyday import ORIGINS
 
 THIRDS = ("first", "second", "third")
 WHOLE_SETS = ("nvgesture", "shrec21")  # a webcam's and a Leap's
-AS_DEFAULT = ("--from", "open", "--steps", "11000")
+AS_DEFAULT = ("--from", "open", "--steps", "15000")
 UNSCORED = ("charades", "leap", "mocap", "wlasl")
 
 
