@@ -11,7 +11,7 @@ from handcue.hand.event import Span
 from handcue.hand.motion import VELOCITY, Motion
 from handcue.hand.palm import in_palm, unit
 from handcue.hand.rotation import from_rotation_vectors
-from handcue.hand.skeleton import WRIST
+from handcue.hand.skeleton import WRIST, Floats
 from handcue.hand.synthetic import POSES
 from handcue.hand.synthetic.performer import ease
 from handcue.training.clips import CLIP_RATE, Clip, velocity_along
@@ -71,8 +71,7 @@ def flicks(photos: Photos, takes: int, rng: np.random.Generator) -> Iterator[Cli
         swing = unit(np.cross(ahead, rng.normal(way, 0.15))) * rng.uniform(0.8, 1.6)
         seconds = rng.uniform((0.5, 0.15, 0, 0.25, 0.4), (1.5, 0.45, 0.4, 0.7, 1.5))
         share = _through([0, 0, 1, 1, *[rng.normal(0, 0.08)] * 2], seconds)
-        poses = (loose + share[:, None, None] * (shape - loose)) @ rest.as_matrix().T
-        motion = poses @ from_rotation_vectors(np.outer(share, swing)).mT
+        motion = _swung(loose, shape, rest, swing, share)
         path = np.outer(share, way * rng.uniform(0, 0.04)) - motion[:, WRIST] * rng.uniform(0.3, 1)
         motion[:, VELOCITY] = velocity_along(path)
         start, end = seconds.cumsum()[:2].tolist()
@@ -91,12 +90,17 @@ def presenting(photos: Photos, takes: int, rng: np.random.Generator) -> Iterator
         swing = (upturn * _aimed(ahead, (0, 1, 0)) * rest.inv()).as_rotvec()
         seconds = rng.uniform((0.2, 0.25, 0.1, 0.35, 0.3), (1, 0.7, 1, 0.9, 1))
         share = _through([0, 0, 1, 1, *[rng.uniform(0, 0.3)] * 2], seconds)
-        poses = (first + share[:, None, None] * (last - first)) @ rest.as_matrix().T
         path = np.outer(share, rng.uniform((0.08, -0.2, -0.15), (0.55, 0.12, 0.05)))
         path[:, 1] += rng.uniform(0, 0.12) * np.sin(np.pi * share)
-        motion = poses @ from_rotation_vectors(np.outer(share, swing)).mT
+        motion = _swung(first, last, rest, swing, share)
         motion[:, VELOCITY] = velocity_along(path)
         yield Clip(motion.astype(np.float32))
+
+
+def _swung(first: Floats, last: Floats, rest: Rotation, swing: Floats, share: Motion) -> Floats:
+    """At each share of the way from one shape to the other, and of a turn from its rest."""
+    poses = (first + share[:, None, None] * (last - first)) @ rest.as_matrix().T
+    return poses @ from_rotation_vectors(np.outer(share, swing)).mT
 
 
 def _aimed(fingers: ArrayLike, thumb: ArrayLike) -> Rotation:

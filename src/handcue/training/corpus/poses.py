@@ -48,7 +48,7 @@ def thumbs_aside(stills: Sequence[Clip], rng: np.random.Generator) -> Iterator[C
 
 
 def thumbs_leaning(stills: Sequence[Clip], rng: np.random.Generator) -> Iterator[Clip]:
-    """Seen from behind, a thumbs-up is tracked flat, half open and as often as not inside out,
+    """Seen from behind, a thumbs-up is tracked flat, half open and often inside out,
     with its thumb leaning towards the fingers."""
     palms = showing(stills, "open_palm")
     for clip in showing(stills, "thumbs_up") * 6:
